@@ -1,0 +1,12 @@
+"""The one exception that reaches users as a plain message."""
+
+from collections.abc import Iterable
+
+
+class UserError(Exception):
+    """A problem that the user can fix. Commands and nodes print it without a traceback."""
+
+
+def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:
+    """An error for a name that is not one of the valid choices."""
+    return UserError(f"unknown {kind} {name!r}; valid: {', '.join(valid)}")

@@ -1,0 +1,114 @@
+"""Declaring settings, and reading them from YAML.
+
+A setting is declared once, with :func:`setting`. Files, ROS parameters, error messages and the
+reference page all come from that declaration.
+"""
+
+import reprlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any, TypeVar
+
+import yaml
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic.fields import FieldInfo
+
+from ballplate_control.errors import UserError
+
+MAX_FILE_BYTES = 1_000_000
+
+S = TypeVar("S", bound="Settings")
+
+
+def setting(default: Any, unit: str, description: str, **bounds: Any) -> Any:
+    """Declare a setting. ``bounds`` are pydantic's: ``ge``, ``gt``, ``le``, ``max_length``..."""
+    return Field(default, description=description, json_schema_extra={"unit": unit}, **bounds)
+
+
+class Settings(BaseModel):
+    """An immutable, validated group of settings."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _check_keys(cls, values: Any) -> Any:
+        for key, value in values.items() if isinstance(values, Mapping) else ():
+            if key not in cls.model_fields:
+                raise ValueError(f"unknown key {key!r}; valid: {', '.join(cls.model_fields)}")
+            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"{key} cannot be yes or no")
+        return values
+
+    def changed(self: S, changes: Mapping[str, Any], source: str = "settings") -> S:
+        """A copy with the nested ``changes`` applied. Errors name ``source`` and the key."""
+        try:
+            return self.model_validate(_merged(self.model_dump(), changes))
+        except ValidationError as error:
+            problems = "; ".join(_describe(problem) for problem in error.errors()[:5])
+            raise UserError(f"{source}: {problems}") from None
+
+    def leaves(self, prefix: str = "") -> Iterator[tuple[str, Any, FieldInfo]]:
+        """The dotted name, value and declaration of every setting in and below this group."""
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if isinstance(value, Settings):
+                yield from value.leaves(f"{prefix}{name}.")
+            else:
+                yield prefix + name, value, field
+
+
+def read_yaml(path: Path) -> dict[str, Any]:
+    """The mapping in a YAML file. Keys are always text, and none may repeat."""
+    try:
+        with path.open("rb") as file:
+            data = file.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
+        content = yaml.load(data, _Loader)
+    except OSError as error:
+        raise UserError(f"{path}: {error.strerror}") from None
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise UserError(f"{path}, line {line}: {error.problem}") from None
+    except yaml.YAMLError:
+        raise UserError(f"{path}: not YAML text; save it as UTF-8") from None
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path}: {error}") from None
+    if not isinstance(content, dict | None):
+        raise UserError(f"{path}: expected lines of 'key: value', got {reprlib.repr(content)}")
+    return content or {}
+
+
+class _Loader(yaml.SafeLoader):
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        seen = set()
+        for key, _ in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.tag.endswith(":merge"):
+                continue
+            if key.value in seen:
+                problem = f"duplicate key {key.value!r}"
+                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+            seen.add(key.value)
+            key.tag = "tag:yaml.org,2002:str"
+        return super().construct_mapping(node, deep)
+
+
+def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    result = dict(base)
+    for key, value in changes.items():
+        # A section whose lines are all commented out reads as None, and changes nothing.
+        nested = isinstance(base.get(key), Mapping) and isinstance(value, Mapping | None)
+        result[key] = _merged(base[key], value or {}) if nested else value
+    return result
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    if problem["type"] == "value_error":
+        text = str(problem["ctx"]["error"])
+    elif problem["type"] == "model_type":
+        text = f"expected 'key: value' entries, got {reprlib.repr(problem['input'])}"
+    else:
+        text = f"{problem['msg'].removeprefix('Input ')}, got {reprlib.repr(problem['input'])}"
+    key = ".".join(str(part) for part in problem["loc"])
+    return f"{key}: {text}" if key else text

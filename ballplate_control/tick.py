@@ -1,0 +1,44 @@
+"""What a controller is given, and what it must do."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+from ballplate_control.arrays import Array
+from ballplate_control.references import Preview
+from ballplate_control.settings import Settings, setting
+
+
+class ControlSettings(Settings):
+    """The control loop."""
+
+    rate_hz: float = setting(30.0, "Hz", "Ticks a second.", ge=10, le=120)
+    tilt_limit_rad: float = setting(0.15, "rad", "Largest norm of a tilt command.", gt=0, le=0.3)
+    tilt_rate_limit_rad_s: float = setting(
+        1.0, "rad/s", "Fastest change of tilt, per axis.", gt=0, le=5
+    )
+
+    @property
+    def dt(self) -> float:
+        """The length of a tick, in seconds."""
+        return 1.0 / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Tick:
+    """All that a controller may know. Arrays are ``(lanes, 2)``: x and y in the plate frame."""
+
+    #: The raw ball position (m); NaN when this tick has none.
+    measured: Array
+    #: The Kalman filter's position (m) and velocity (m/s); NaN when the ball is lost.
+    position: Array
+    velocity: Array
+    #: The plate's tilt (rad), from the joints.
+    tilt: Array
+    reference: Preview
+
+
+class Controller(Protocol):
+    """Made afresh for each batch of episodes, as ``Class(rig, lanes)``."""
+
+    def step(self, tick: Tick) -> Array:
+        """The tilt command ``(lanes, 2)``, in radians. The plant limits its norm."""

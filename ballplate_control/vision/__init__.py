@@ -1,0 +1,1 @@
+"""From camera pixels to the ball's position on the plate."""

@@ -1,0 +1,1 @@
+"""Benchmarks, training, reports and the command line."""

@@ -1,0 +1,1 @@
+"""The MuJoCo plant: arm, plate, ball and camera."""

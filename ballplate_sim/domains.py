@@ -1,0 +1,137 @@
+"""Domains: the physics that an episode runs under. All randomisation of the plant is here."""
+
+import math
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import BeforeValidator, ValidationInfo, field_validator
+
+from ballplate_control.arrays import Array
+from ballplate_control.settings import Settings, setting
+
+MAX_DELAY_S = 1.0
+START_RADIUS_M = 0.02
+FIRST_PUSH_S, PUSH_PERIOD_S = 6.0, 5.0
+
+
+def _as_range(value: Any) -> Any:
+    pair = value if isinstance(value, list | tuple) else (value, value)
+    if len(pair) != 2 or any(isinstance(end, bool) for end in pair):
+        raise ValueError("expected a number or [low, high], with a point for decimals")
+    return pair
+
+
+Range = Annotated[tuple[float, float], BeforeValidator(_as_range)]
+
+#: The least and greatest value of each key.
+LIMITS: dict[str, tuple[float, float]] = {}
+
+
+def _key(name: str, value: float, unit: str, text: str, low: float, high: float) -> Any:
+    LIMITS[name] = (low, high)
+    return setting((value, value), unit, f"{text} From {low:g} to {high:g}.")
+
+
+class Domain(Settings):
+    """Each key is a number, or a pair [low, high] that is drawn uniformly per episode."""
+
+    gravity_scale: Range = _key("gravity_scale", 1.0, "", "Times 9.81 m/s².", 0.05, 5)
+    friction: Range = _key("friction", 0.5, "", "Sliding friction of ball on plate.", 0.01, 3)
+    rolling_resistance: Range = _key(
+        "rolling_resistance", 0.002, "", "The ball rests while tan(tilt) is below it.", 0, 0.1
+    )
+    ball_mass_kg: Range = _key("ball_mass_kg", 0.0027, "kg", "The ball's mass.", 0.0005, 2)
+    ball_inertia: Range = _key(
+        "ball_inertia", 0.6667, "", "I / (m r²): 0.6667 is hollow, 0.4 solid.", 0.1, 1
+    )
+    noise_m: Range = _key("noise_m", 0.002, "m", "Sigma of the measurement, per axis.", 0, 0.02)
+    frame_loss: Range = _key("frame_loss", 0.0, "", "Chance of no measurement in a tick.", 0, 0.9)
+    delay_s: Range = _key(
+        "delay_s", 0.0667, "s", "Delay of the command, rounded to ticks.", 0, MAX_DELAY_S
+    )
+    lag_s: Range = _key("lag_s", 0.15, "s", "The actuator's time constant.", 0, 2)
+    tilt_bias_rad: Range = _key(
+        "tilt_bias_rad", 0.005, "rad", "Level error that the joints do not show.", 0, 0.1
+    )
+    push_m_s: Range = _key(
+        "push_m_s", 0.0, "m/s", "Speed that a push adds, at 6 s and every 5 s after.", 0, 2
+    )
+
+    @field_validator("*")
+    @classmethod
+    def _check_range(cls, pair: Range, info: ValidationInfo) -> Range:
+        low, high = LIMITS[str(info.field_name)]
+        if pair[0] > pair[1]:
+            raise ValueError(f"the range {list(pair)} is reversed; write [low, high]")
+        for value in pair:
+            if not low <= value <= high:
+                raise ValueError(f"{value:g} is outside the limits, {low:g} to {high:g}")
+        return pair
+
+
+KEYS = tuple(Domain.model_fields)
+
+_CHANGES: dict[str, dict[str, Any]] = {
+    "standard": {},
+    "slippery": {"friction": 0.2, "rolling_resistance": 0.0002},
+    "sticky": {"friction": 0.9, "rolling_resistance": 0.01},
+    "heavy_ball": {"ball_mass_kg": 0.005, "ball_inertia": 0.4},
+    "low_gravity": {"gravity_scale": 0.5},
+    "high_gravity": {"gravity_scale": 1.5},
+    "noisy_vision": {"noise_m": 0.005},
+    "high_latency": {"delay_s": 0.2},
+    "full_dr": {
+        "gravity_scale": (0.5, 1.5),
+        "friction": (0.2, 0.9),
+        "rolling_resistance": (0.0002, 0.01),
+        "ball_mass_kg": (0.002, 0.005),
+        "ball_inertia": (0.4, 0.6667),
+        "noise_m": (0.0, 0.005),
+        "delay_s": (0.0333, 0.2),
+    },
+}
+#: The benchmark's nine domains.
+DOMAINS = {name: Domain(**changes) for name, changes in _CHANGES.items()}
+
+
+@dataclass(frozen=True)
+class Draw:
+    """What one seed makes of a domain."""
+
+    seed: int
+    #: A number for each domain key.
+    values: dict[str, float]
+    start_m: Array
+    #: Unit vector along which gravity leans.
+    bias_direction: Array
+
+    def noise(self, ticks: int) -> Array:
+        """``(ticks, 2)`` to add to the ball's position; NaN where the frame is lost."""
+        noise = np.random.default_rng([self.seed, 2]).standard_normal((ticks, 2))
+        lost = np.random.default_rng([self.seed, 3]).random((ticks, 1)) < self.values["frame_loss"]
+        return np.where(lost, np.nan, self.values["noise_m"] * noise)
+
+    def push(self, tick: int) -> Array:
+        """The velocity that the push at this tick adds, in m/s."""
+        turn = np.random.default_rng([self.seed, 4, tick]).random()
+        return self.values["push_m_s"] * _direction(turn)
+
+
+def draw(domain: Domain, seed: int) -> Draw:
+    """A seed's episode. Each key has its own random number, so no key disturbs another."""
+    radius, start, bias, *shares = np.random.default_rng([seed, 1]).random(3 + len(KEYS)).tolist()
+    values = {
+        key: low + (high - low) * share
+        for (key, (low, high)), share in zip(domain, shares, strict=True)
+    }
+    return Draw(seed, values, START_RADIUS_M * radius * _direction(start), _direction(bias))
+
+
+def push_ticks(ticks: int, rate_hz: float) -> range:
+    """The ticks during which a domain with ``push_m_s`` pushes the ball."""
+    return range(round(FIRST_PUSH_S * rate_hz), ticks, round(PUSH_PERIOD_S * rate_hz))
+
+
+def _direction(turns: float) -> Array:
+    return np.array([math.cos(math.tau * turns), math.sin(math.tau * turns)])

@@ -1,0 +1,129 @@
+"""Batched MuJoCo physics: joint targets in, the plate's tilt and the ball's position out."""
+
+import copy
+import math
+import os
+
+import mujoco
+import numpy as np
+from mujoco.rollout import Rollout
+
+from ballplate_control.arrays import Array, cross, dot, limit_norm
+from ballplate_control.geometry import GRAVITY, tilt_from_rotation
+from ballplate_control.kinematics import Kinematics
+from ballplate_control.rig import Rig
+from ballplate_sim.domains import Draw
+from ballplate_sim.scene import build_scene
+
+# Columns of MuJoCo's full physics state: time, qpos, qvel.
+QPOS, JOINTS, BALL = slice(1, 14), slice(1, 7), slice(7, 10)
+BALL_QUAT_W, BALL_QUAT_XYZ = slice(10, 11), slice(11, 14)
+BALL_VELOCITY, BALL_SPIN = slice(20, 23), slice(23, 26)
+
+_INPUTS = mujoco.mjtState.mjSTATE_CTRL.value | mujoco.mjtState.mjSTATE_XFRC_APPLIED.value
+#: With fewer lanes a thread, waking the pool costs more than it saves.
+MIN_LANES_PER_THREAD = 8
+
+
+def available_cores() -> int:
+    """How many cores this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class World:
+    """One arm, plate and ball a lane. :meth:`reset` each lane before its first step."""
+
+    def __init__(self, rig: Rig, lanes: int, substeps: int = 4, threads: int | None = None) -> None:
+        spec = build_scene(rig, substeps)
+        spec.compiler.discardvisual = True
+        model = spec.compile()
+        self.kinematics = Kinematics(rig.arm, rig.plate)
+        self.models = [copy.copy(model) for _ in range(lanes)]
+        threads = max(1, min(threads or available_cores(), lanes // MIN_LANES_PER_THREAD))
+        self._pool = Rollout(nthread=threads if threads > 1 else 0)
+        self._data = [mujoco.MjData(model) for _ in range(threads)]
+        self._radius, self._edge = rig.ball.radius_m, rig.plate.size_m / 2
+        self._dt = rig.control.dt
+        self.state = np.zeros((lanes, 1 + model.nq + model.nv))
+        # Per substep: six joint targets, then a wrench on each body. The ball's torque is last.
+        self._inputs = np.zeros((lanes, substeps, model.nu + 6 * model.nbody))
+        self._gravity, self._normal, self._plate_spin = np.zeros((3, lanes, 3))
+        self._mass, self._inertia, self._rolling = np.zeros((3, lanes, 1))
+        #: The plate's tilt, from the joints.
+        self.tilt = np.zeros((lanes, 2))
+        #: The ball's centre in the plate frame; NaN once it has passed the edge.
+        self.ball = np.zeros((lanes, 2))
+
+    def reset(self, lane: int, draw: Draw) -> None:
+        """Give a lane an episode's physics, with the arm at home and the ball at rest."""
+        values, model = draw.values, self.models[lane]
+        bias, mass = values["tilt_bias_rad"], values["ball_mass_kg"]
+        down = np.array([*(math.sin(bias) * draw.bias_direction), -math.cos(bias)])
+        model.opt.gravity = self._gravity[lane] = GRAVITY * values["gravity_scale"] * down
+        model.pair_friction[0, :2] = values["friction"]
+        model.body_mass[-1] = self._mass[lane] = mass
+        model.body_inertia[-1] = values["ball_inertia"] * mass * self._radius**2
+        mujoco.mj_setConst(model, self._data[0])
+        self._inertia[lane] = values["ball_inertia"]
+        self._rolling[lane] = values["rolling_resistance"]
+        self.state[lane] = 0.0
+        self.state[lane, QPOS] = [*self.kinematics.home, *draw.start_m, self._radius, 1, 0, 0, 0]
+        self._normal[lane], self._plate_spin[lane] = (0, 0, 1), 0.0
+        self.tilt[lane], self.ball[lane] = 0.0, draw.start_m
+
+    def push(self, lane: int, velocity: Array) -> None:
+        """Add a velocity along the plate (m/s), with the spin that keeps the ball rolling."""
+        state, normal = self.state[lane], self._normal[lane]
+        spin = cross(normal, np.append(velocity, 0.0)) / self._radius
+        state[BALL_VELOCITY] += self._radius * cross(spin, normal)
+        state[BALL_SPIN] += _rotate(state[BALL_QUAT_W], -state[BALL_QUAT_XYZ], spin)
+
+    def step(self, joint_targets: Array) -> None:
+        """Advance one tick through targets ``(lanes, substeps, 6)``. A dropped lane stands still."""
+        self._inputs[..., :6] = joint_targets
+        self._inputs[..., -3:] = self._rolling_torque()[:, None]
+        self._integrate(np.flatnonzero(np.isfinite(self.ball[:, 0])))
+        pose = self.kinematics.plate_pose(self.state[:, JOINTS])
+        tilt = tilt_from_rotation(pose[:, :3, :3])
+        self._plate_spin[:, :2] = (tilt - self.tilt)[:, ::-1] * (-1 / self._dt, 1 / self._dt)
+        self.tilt, self._normal = tilt, pose[:, :3, 2].copy()
+        ball = ((self.state[:, BALL] - pose[:, :3, 3])[:, None] @ pose[:, :3, :2])[:, 0]
+        self.ball = np.where((np.abs(ball) <= self._edge).all(axis=1, keepdims=True), ball, np.nan)
+
+    def _integrate(self, lanes: np.ndarray) -> None:
+        if not len(lanes):
+            return
+        everyone = len(lanes) == len(self.models)
+        substeps = self._inputs.shape[1]
+        states = np.empty((len(lanes), substeps, self.state.shape[1]))
+        self._pool.rollout(
+            self.models if everyone else [self.models[lane] for lane in lanes],
+            self._data,
+            self.state[lanes],
+            self._inputs if everyone else self._inputs[lanes],
+            control_spec=_INPUTS,
+            skip_checks=True,
+            nstep=substeps,
+            state=states,
+            chunk_size=max(MIN_LANES_PER_THREAD // 2, len(lanes) // (8 * len(self._data))),
+        )
+        self.state[lanes] = states[:, -1]
+
+    def _rolling_torque(self) -> Array:
+        """The torque that would stop the ball within a tick, up to what rolling resistance gives.
+
+        MuJoCo's own rolling friction delivers too little of it, and a sign torque lets a ball creep.
+        """
+        state, normal, radius = self.state, self._normal, self._radius
+        spin = _rotate(state[:, BALL_QUAT_W], state[:, BALL_QUAT_XYZ], state[:, BALL_SPIN])
+        spin -= self._plate_spin
+        spin -= normal * dot(spin, normal)
+        # stop = -m r [r (1 + inertia) w / dt + n x g], limited to c r m |g . n|
+        stop = spin * (radius / self._dt * (1 + self._inertia)) + cross(normal, self._gravity)
+        limit = self._rolling * np.abs(dot(self._gravity, normal))
+        return -radius * self._mass * limit_norm(stop, limit)
+
+
+def _rotate(w: Array, xyz: Array, vector: Array) -> Array:
+    """Turn a vector by the quaternion (w, xyz)."""
+    return vector + 2 * cross(xyz, cross(xyz, vector) + w * vector)
