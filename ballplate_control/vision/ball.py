@@ -1,0 +1,122 @@
+"""The ball: found by its colour on a coarse map of the plate, then measured by its outline."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.rig import Rig
+from ballplate_control.vision.colour import BallColour
+from ballplate_control.vision.edges import Scan
+from ballplate_control.vision.images import Image, sample
+from ballplate_control.vision.pose import PlateView
+
+#: The map's cells in one ball radius, and the sides of squares that lie in and around a ball.
+_CELLS, _INSIDE, _AROUND = 4, 7, 13
+#: The map is projected exactly at this many points a side, and by a polynomial in between.
+_KNOTS = 7
+#: By how much the inner square must be fuller of colour than the outer. A whole ball gives 0.6.
+_MIN_SPOT = 0.22
+_MAX_SPOTS = 5
+_SPOKES = 32
+#: How far the outline is looked for, and how far it may stray from a circle, in radii.
+_REACH, _ROUNDNESS = 0.6, 0.06
+_MIN_CONTRAST = 10
+_ANGLES = np.arange(_SPOKES) * 2 * np.pi / _SPOKES
+_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
+_ENDS = _DIRECTIONS[:, None] * [[1 - _REACH], [1 + _REACH]]
+#: Triples of spokes, each within half a turn, so that one lies on whichever side is visible.
+_TRIPLES = (np.arange(0, _SPOKES, 2)[:, None] + np.arange(3) * _SPOKES // 4) % _SPOKES
+
+
+@dataclass(frozen=True, eq=False)
+class Spot:
+    """Something of the ball's colour, measured as if it were a sphere lying on the plate."""
+
+    #: Its centre in the plate frame (m).
+    position: Array
+    #: Its apparent radius, as a share of the ball's.
+    size: float
+    #: The share of its outline that lies on one circle.
+    outline: float
+
+
+class PlateMap:
+    """The plate from straight above, at the height of the ball's centre."""
+
+    def __init__(self, rig: Rig) -> None:
+        radius = rig.ball.radius_m
+        self.cell_m = radius / _CELLS
+        half = math.ceil((rig.plate.size_m / 2 + rig.tracker.edge_margin_m) / self.cell_m) + _CELLS
+        #: The x of each column, and the y of each row.
+        self.places = np.arange(-half, half + 1) * self.cell_m
+        knots = np.cos(np.linspace(0, np.pi, _KNOTS)) * self.places[-1]
+        self._knots = np.array([[(x, y, radius) for x in knots] for y in knots])
+        spread = np.vander(self.places, _KNOTS) @ np.linalg.inv(np.vander(knots))
+        self._down = spread.astype(np.float32)
+        self._across = np.kron(spread.T, np.eye(2)).astype(np.float32)
+
+    def draw(self, image: Image, view: PlateView) -> Image:
+        """The map's colours in this image."""
+        knots = view.pixels(self._knots).astype(np.float32).reshape(_KNOTS, -1)
+        pixels = self._down @ (knots @ self._across)
+        return sample(image, pixels.reshape(len(pixels), -1, 2))
+
+
+class BallFinder:
+    """Looks at the whole plate in every frame, so it finds the ball wherever it is put."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._radius = rig.ball.radius_m
+        self._map, self._colour = PlateMap(rig), BallColour(rig.tracker)
+        self._scan = Scan(samples=25, blur=0.1)
+
+    def spots(self, image: Image, view: PlateView) -> list[Spot]:
+        """Whatever has the ball's colour and about its size, the most ball-like first."""
+        return [self._measure(image, view, guess) for guess in self._guesses(image, view)]
+
+    def _guesses(self, image: Image, view: PlateView) -> Iterator[Array]:
+        score = spot_score(self._colour.mask(self._map.draw(image, view)))
+        for _ in range(_MAX_SPOTS):
+            row, column = divmod(int(score.argmax()), len(score))
+            if score[row, column] < 255 * _MIN_SPOT:
+                return
+            yield np.array([self._map.places[column], self._map.places[row], self._radius])
+            cv2.circle(score, (column, row), _INSIDE, 0, cv2.FILLED)
+
+    def _measure(self, image: Image, view: PlateView, guess: Array) -> Spot:
+        """A sphere's outline is a circle only on a plane that faces the camera: measure there."""
+        centre = view.in_camera(guess)
+        axes = self._radius * facing_axes(centre)
+        colours = self._scan.colours(image, view.camera.project(centre + _ENDS @ axes))
+        place, fall = self._scan.steepest_rise(-self._colour.amount(colours))
+        points = _DIRECTIONS * (1 + _REACH * place[:, None])
+        offset, size, outline = _fit_circle(points, fall > _MIN_CONTRAST)
+        return Spot(view.meet(centre + offset @ axes, self._radius)[:2], size, outline)
+
+
+def spot_score(levels: Image) -> Image:
+    """By how much a ball-sized patch around each cell of a map exceeds its surroundings."""
+    return cv2.subtract(cv2.blur(levels, (_INSIDE,) * 2), cv2.blur(levels, (_AROUND,) * 2))
+
+
+def facing_axes(point: Array) -> Array:
+    """Two unit vectors ``(2, 3)``, square to each other and to the camera's ray to ``point``."""
+    x, y, z = point.tolist()
+    side, length = math.hypot(x, z), math.hypot(x, y, z)
+    return np.array([[z * length, 0, -x * length], [-x * y, side**2, -y * z]]) / (side * length)
+
+
+def _fit_circle(points: Array, usable: np.ndarray) -> tuple[Array, float, float]:
+    """Centre and radius of the near-unit circle that most points are on, and their share."""
+    # |p|² = 2 c . p + (r² - |c|²) is linear, and its residual is 2 r times a point's distance
+    terms, squares = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
+    trials = np.linalg.solve(terms[_TRIPLES], squares[_TRIPLES, None])[..., 0]
+    misses = np.minimum(np.abs(trials @ terms.T - squares), 2 * _ROUNDNESS)
+    on_circle = usable & (misses[(misses @ usable).argmin()] < 2 * _ROUNDNESS)
+    chosen = terms.T * on_circle
+    x, y, rest = np.linalg.solve(chosen @ terms + 1e-9 * np.eye(3), chosen @ squares).tolist()
+    return np.array([x, y]), math.sqrt(abs(rest + x * x + y * y)), on_circle.sum() / len(points)

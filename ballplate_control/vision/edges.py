@@ -1,0 +1,33 @@
+"""Finding an edge along each of many short lines, to a fraction of a pixel."""
+
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.vision.images import Image, sample
+
+
+class Scan:
+    """Lines of ``samples`` points, which reach from -1 to 1 between their ends' pixels."""
+
+    def __init__(self, samples: int, blur: float) -> None:
+        """``blur`` is the sigma with which slopes are smoothed, on that same scale."""
+        places = np.linspace(-1, 1, samples)
+        self._step = places[1] - places[0]
+        self._blend = np.column_stack([1 - places, 1 + places]) / 2
+        gaps = (places[:-1, None] + self._step / 2 - places) / blur
+        # Differences of neighbours, then a Gaussian of height 1: a sharp step keeps its size.
+        self._slope = (np.diff(np.eye(samples)) @ np.exp(-(gaps**2) / 2)).astype(np.float32)
+
+    def colours(self, image: Image, ends: Array) -> Image:
+        """The colours ``(lines, samples, 3)`` between pixels ``(lines, 2 ends, 2)``."""
+        return sample(image, self._blend @ ends)
+
+    def steepest_rise(self, levels: np.ndarray) -> tuple[Array, Array]:
+        """Where each line of ``levels`` ``(lines, samples)`` rises most, and by how much."""
+        slope = levels @ self._slope
+        peak = slope[:, 1:-1].argmax(axis=1)
+        flat = peak + np.arange(0, slope.size, slope.shape[1])
+        before, top, after = slope.take(flat), slope.take(flat + 1), slope.take(flat + 2)
+        # The vertex of the parabola through three slopes
+        shift = (after - before) / np.maximum(4 * top - 2 * (before + after), 1e-6)
+        return (peak + 1 + shift.clip(-1, 1)) * self._step - 1, top

@@ -1,0 +1,102 @@
+"""Following the plate from frame to frame, and searching for it when that fails."""
+
+import cv2
+import numpy as np
+
+from ballplate_control.errors import UserError
+from ballplate_control.rig import Rig
+from ballplate_control.vision import markers
+from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.images import Image
+from ballplate_control.vision.plate import PlateFit, PlateFitter
+from ballplate_control.vision.pose import PlateView, view_from_points
+
+#: With fewer markers there is no pose at all.
+FEWEST_MARKERS = 2
+_LAYOUT = (
+    "the markers do not fit the plate's layout; place them as `ballplate markers` shows, and "
+    "check markers.size_m, markers.offset_m and the camera's calibration"
+)
+
+
+class NotSeen(UserError):
+    """This frame does not show what is needed. The next one may."""
+
+
+def too_few(ids: tuple[int, ...]) -> str:
+    """What to say when only these markers are in view."""
+    hidden = ", ".join(str(marker) for marker in markers.IDS if marker not in ids)
+    return f"too few markers in view; uncover markers {hidden}, or move the camera to see them"
+
+
+class PlateLocator:
+    """Finds the plate in each frame of one camera."""
+
+    def __init__(self, rig: Rig, camera: CameraModel) -> None:
+        self._settings, self._camera = rig.tracker, camera
+        self._fitter, self._corners = PlateFitter(rig.markers), markers.corners(rig.markers)
+        self._outline = markers.SQUARE * rig.plate.size_m / 2
+        self.reset()
+
+    def reset(self) -> None:
+        """Forget where the plate was."""
+        self._last: PlateFit | None = None
+        self._followed = 0
+
+    def locate(self, image: Image) -> PlateFit:
+        """The plate in this frame. Raises :class:`NotSeen` with the reason."""
+        self._camera.check_size(image)
+        last, self._last = self._last, None
+        fit = self._follow(image, last) if last else None
+        self._followed += 1
+        if fit is None or self._followed >= self._settings.search_every:
+            self._followed = 0
+            ids, pixels = self._detect(image)
+            fit = fit or self._acquire(image, ids, pixels)
+            self._check_area(fit.view)
+        self._last = fit
+        return fit
+
+    def _follow(self, image: Image, last: PlateFit) -> PlateFit | None:
+        fit = self._fitter.fit(image, last.view)
+        # A marker that stops reading may be hidden, or the plate may have moved out of reach.
+        if len(fit.markers) < max(len(last.markers), FEWEST_MARKERS + 1):
+            fit = self._fitter.fit(image, fit.view)
+        return fit if self._plausible(fit) else None
+
+    def _detect(self, image: Image) -> tuple[list[int], np.ndarray]:
+        ids, pixels = markers.detect(image)
+        for marker in markers.IDS:
+            if ids.count(marker) > 1:
+                raise NotSeen(f"marker {marker} is in view twice; take the spare one away")
+        return ids, pixels
+
+    def _acquire(self, image: Image, ids: list[int], pixels: np.ndarray) -> PlateFit:
+        if not ids:
+            raise NotSeen(
+                "no markers in view; aim the camera at the plate, check light and focus, and turn "
+                "mirroring off (`ballplate markers` prints the markers)"
+            )
+        if len(ids) < FEWEST_MARKERS:
+            raise NotSeen(too_few(tuple(ids)))
+        points = self._corners[ids].reshape(-1, 3)
+        view = view_from_points(self._camera, points, pixels.reshape(-1, 2))
+        self._check_area(view)
+        for _ in range(3):
+            fit = self._fitter.fit(image, view)
+            view = fit.view
+        if not self._plausible(fit):
+            raise NotSeen(_LAYOUT)
+        return fit
+
+    def _plausible(self, fit: PlateFit) -> bool:
+        exact = fit.error_m <= self._settings.max_marker_error_m
+        return exact and len(fit.markers) >= FEWEST_MARKERS
+
+    def _check_area(self, view: PlateView) -> None:
+        area = cv2.contourArea(view.pixels(self._outline).astype(np.float32))
+        if area < self._settings.min_plate_area * self._camera.width * self._camera.height:
+            raise NotSeen(
+                "the plate is too small in the image; move the camera closer, or lower "
+                "tracker.min_plate_area"
+            )

@@ -1,0 +1,97 @@
+"""From a camera's frames to the ball's position on the plate."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.rig import Rig
+from ballplate_control.vision import markers
+from ballplate_control.vision.ball import BallFinder, Spot
+from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.images import MONO, Image, is_mono
+from ballplate_control.vision.locator import NotSeen, PlateLocator, too_few
+from ballplate_control.vision.plate import ENOUGH_MARKERS, PlateFit
+from ballplate_control.vision.pose import PlateView
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """What one frame shows."""
+
+    #: The ball's centre in the plate frame (m); NaN when it is not seen.
+    position: Array = field(default_factory=lambda: np.full(2, np.nan))
+    #: Why it is not seen, and what to do; empty when it is.
+    problem: str = ""
+    #: The ids of the markers that were read.
+    markers: tuple[int, ...] = ()
+    #: The plate's pose, if it was found.
+    view: PlateView | None = None
+
+    @property
+    def plate_rotation(self) -> Array | None:
+        """The plate's axes, as columns, in the camera's frame (x right, y down, z ahead)."""
+        return self.view.rotation if self.view else None
+
+
+class Tracker:
+    """Finds the ball in one camera's frames. The same frames in order give the same results."""
+
+    def __init__(self, rig: Rig, camera: CameraModel) -> None:
+        self._rig = rig
+        self._plate, self._ball = PlateLocator(rig, camera), BallFinder(rig)
+
+    def reset(self) -> None:
+        """Forget the earlier frames."""
+        self._plate.reset()
+
+    def find(self, image: Image) -> Sighting:
+        """Look at the next frame. One of another size than the calibration is a ``UserError``."""
+        try:
+            plate = self._plate.locate(image)
+        except NotSeen as problem:
+            return Sighting(problem=str(problem))
+        try:
+            position = self._choose(image, self._ball.spots(image, plate.view)).position
+            self._check_markers(plate, position)
+        except NotSeen as problem:
+            return Sighting(problem=str(problem), markers=plate.markers, view=plate.view)
+        return Sighting(position, "", plate.markers, plate.view)
+
+    def _choose(self, image: Image, spots: list[Spot]) -> Spot:
+        reach = self._rig.plate.size_m / 2 + self._rig.tracker.edge_margin_m
+        spots = [spot for spot in spots if np.abs(spot.position).max() <= reach]
+        faults = [self._fault(spot) for spot in spots]
+        balls = [spot for spot, fault in zip(spots, faults, strict=True) if not fault]
+        # Two guesses can lead to one ball.
+        for other in balls[1:]:
+            if np.linalg.norm(other.position - balls[0].position) > self._rig.ball.radius_m:
+                raise NotSeen("more than one ball is on the plate; take the others away")
+        if balls:
+            return balls[0]
+        if faults:
+            raise NotSeen(faults[0])
+        if is_mono(image):
+            raise NotSeen(MONO)
+        raise NotSeen(
+            "no ball on the plate; put it back, or run `ballplate calibrate` on its colour"
+        )
+
+    def _fault(self, spot: Spot) -> str:
+        if spot.outline < self._rig.tracker.min_outline:
+            return (
+                "what has the ball's colour is not round; uncover the ball, or check ball.radius_m"
+            )
+        if abs(spot.size - 1) > self._rig.tracker.size_tolerance:
+            return "what has the ball's colour is not of its size; check ball.radius_m"
+        return ""
+
+    def _check_markers(self, plate: PlateFit, position: Array) -> None:
+        """A marker under the ball counts too: what shows of it fixes the pose where it matters."""
+        if len(plate.markers) >= ENOUGH_MARKERS:
+            return
+        radius, layout = self._rig.ball.radius_m, self._rig.markers
+        behind = plate.view.meet(plate.view.in_camera(np.append(position, radius)))
+        gaps = np.abs(markers.centres(layout) - behind).max(axis=1) - layout.size_m / 2
+        if len({*plate.markers, *np.flatnonzero(gaps < 1.5 * radius)}) < ENOUGH_MARKERS:
+            raise NotSeen(too_few(plate.markers))
