@@ -34,7 +34,9 @@ class PolicyInfo(BaseModel):
     curve: list[tuple[int, float]]
 
 
-class _Version(BaseModel):
+class Versioned(BaseModel):
+    """The one field that every stored format keeps."""
+
     format_version: int
 
 
@@ -89,7 +91,7 @@ def load_policy(path: Path = SHIPPED) -> Policy:
 
 
 def _read_info(path: Path, text: bytes) -> PolicyInfo:
-    version = _Version.model_validate_json(text).format_version
+    version = Versioned.model_validate_json(text).format_version
     if version != FORMAT_VERSION:
         raise UserError(
             f"{path}: policy format {version}, but this release reads {FORMAT_VERSION}; "

@@ -4,12 +4,13 @@ Inside this file a point is a complex number, x + iy.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ballplate_control.arrays import Array
+from ballplate_control.geometry import PlateSettings
 
 #: How far ahead each point of a preview lies, in seconds. The first is now.
 PREVIEW_S = np.array([0.0, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4])
@@ -44,6 +45,15 @@ class Shape:
         """This episode's two parameters."""
         low, high = np.transpose(self.ranges)
         return low + (high - low) * np.random.default_rng([seed, 0]).random(2)
+
+    def fitted(self, plate: PlateSettings) -> "Shape":
+        """The same family, scaled from the benchmark's plate to this one."""
+        factor = plate.size_m / PlateSettings().size_m
+        first, second = (
+            (factor * low, factor * high) if name.endswith("_m") else (low, high)
+            for name, (low, high) in zip(self.names, self.ranges, strict=True)
+        )
+        return replace(self, ranges=(first, second))
 
     def at(self, parameters: Array, times: Array) -> Array:
         """``(3, lanes, points, 2)`` for parameters ``(lanes, 2)`` and times ``(lanes, points)``."""
@@ -95,9 +105,9 @@ class References:
         """Put one lane on ``shapes[kind]``."""
         self._kinds[lane], self.parameters[lane] = kind, self._shapes[kind].draw(seed)
 
-    def preview(self, time_s: Array) -> Preview:
+    def preview(self, time_s: Array, ahead_s: Array = PREVIEW_S) -> Preview:
         """The reference from each lane's ``time_s`` on."""
-        times = time_s[:, None] + PREVIEW_S
+        times = time_s[:, None] + ahead_s
         if len(self._shapes) == 1:
             return Preview(*self._shapes[0].at(self.parameters, times))
         values = np.empty((3, *times.shape, 2))

@@ -8,9 +8,10 @@ from pydantic import model_validator
 from ballplate_control.geometry import BallSettings, PlateSettings
 from ballplate_control.kalman import KalmanSettings
 from ballplate_control.kinematics import ArmSettings, Kinematics
+from ballplate_control.live_reference import ReferenceSettings
 from ballplate_control.mpc import MpcSettings
 from ballplate_control.pid import PidSettings
-from ballplate_control.rig_settings import DriverSettings, ReferenceSettings, SafetySettings
+from ballplate_control.rig_settings import DriverSettings, SafetySettings
 from ballplate_control.settings import Settings, read_yaml, setting
 from ballplate_control.tick import ControlSettings
 from ballplate_control.vision.settings import CameraSettings, MarkerSettings, TrackerSettings

@@ -9,7 +9,3 @@ class DriverSettings(Settings):
 
 class SafetySettings(Settings):
     """Limits and timeouts of the arm's safety logic."""
-
-
-class ReferenceSettings(Settings):
-    """The path on the rig."""

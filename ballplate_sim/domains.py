@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BeforeValidator, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, ValidationInfo, field_validator
 
 from ballplate_control.arrays import Array
 from ballplate_control.settings import Settings, setting
@@ -72,7 +72,8 @@ class Domain(Settings):
 
 KEYS = tuple(Domain.model_fields)
 
-_CHANGES: dict[str, dict[str, Any]] = {
+#: How each of the benchmark's domains differs from the defaults.
+CHANGES: dict[str, dict[str, Any]] = {
     "standard": {},
     "slippery": {"friction": 0.2, "rolling_resistance": 0.0002},
     "sticky": {"friction": 0.9, "rolling_resistance": 0.01},
@@ -91,8 +92,15 @@ _CHANGES: dict[str, dict[str, Any]] = {
         "delay_s": (0.0333, 0.2),
     },
 }
-#: The benchmark's nine domains.
-DOMAINS = {name: Domain(**changes) for name, changes in _CHANGES.items()}
+DOMAINS = {name: Domain(**changes) for name, changes in CHANGES.items()}
+
+
+class BatchDomain(BaseModel):
+    """What the simulator alone is told of a batch, on ``episode/domain``."""
+
+    epoch: str
+    domain: Domain
+    threads: int
 
 
 @dataclass(frozen=True)

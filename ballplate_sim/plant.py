@@ -8,7 +8,7 @@ from ballplate_control.arrays import Array, limit_norm
 from ballplate_control.rig import Rig
 from ballplate_sim.actuator import Actuator, TiltToJoints
 from ballplate_sim.domains import Draw, push_ticks
-from ballplate_sim.world import World
+from ballplate_sim.world import QPOS, World
 
 
 class Plant:
@@ -20,7 +20,7 @@ class Plant:
         draws: Sequence[Draw],
         ticks: int,
         substeps: int = 4,
-        threads: int | None = None,
+        threads: int = 0,
     ) -> None:
         lanes = len(draws)
         self.world = World(rig, lanes, substeps, threads)
@@ -46,6 +46,10 @@ class Plant:
     def measure(self) -> Array:
         """The ball's position plus this tick's noise; NaN for a lost frame or a dropped ball."""
         return self.world.ball + self._noise[self._lanes, self.tick]
+
+    def scene(self) -> tuple[Array, Array]:
+        """What a camera draws of the first lane: ``qpos``, and the noise that displaces its ball."""
+        return self.world.state[0, QPOS], (self.measure() - self.world.ball)[0]
 
     def step(self, command: Array) -> None:
         """Limit the command ``(lanes, 2)``, which must be finite, and advance one tick."""

@@ -33,7 +33,7 @@ def available_cores() -> int:
 class World:
     """One arm, plate and ball a lane. :meth:`reset` each lane before its first step."""
 
-    def __init__(self, rig: Rig, lanes: int, substeps: int = 4, threads: int | None = None) -> None:
+    def __init__(self, rig: Rig, lanes: int, substeps: int = 4, threads: int = 0) -> None:
         spec = build_scene(rig, substeps)
         spec.compiler.discardvisual = True
         model = spec.compile()

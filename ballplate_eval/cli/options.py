@@ -1,8 +1,13 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import click
+
+from ballplate_eval.request import ARGUMENTS
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -10,3 +15,31 @@ NEW_PATH = click.Path(path_type=Path)
 
 config = click.option("--config", type=FILE, help="YAML file with the settings that you change.")
 out_folder = click.option("--out", type=NEW_PATH, required=True, help="A new folder for results.")
+
+
+class Count(click.IntRange):
+    """A whole number within limits, also when typed as 5e6."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
+        with suppress(ValueError):
+            value = int(float(value)) if float(value).is_integer() else value
+        return super().convert(value, param, ctx)
+
+
+def from_request(*names: str) -> Callable[[Any], Any]:
+    """Options for these arguments of a benchmark. Their values stay text, as in a launch file."""
+
+    def add(function: Any) -> Any:
+        for name in reversed(names):
+            default, text = ARGUMENTS[name]
+            function = click.option(
+                f"--{name}",
+                default=[default] if name == "policy" else default,
+                multiple=name == "policy",
+                callback=lambda _, __, value: value if isinstance(value, str) else ",".join(value),
+                show_default=bool(default),
+                help=text,
+            )(function)
+        return function
+
+    return add

@@ -1,0 +1,31 @@
+"""The announcement of a batch of simulated episodes, as it travels on the ``episode`` topic."""
+
+from pydantic import BaseModel
+
+
+def uses_pid(controller: str) -> bool:
+    """Whether ``pid_node`` takes part in a controller's episodes."""
+    return controller.partition("@")[0] in ("pid", "pid_robust", "residual")
+
+
+class Episode(BaseModel):
+    """It names the domain, but holds none of its values."""
+
+    #: The ``frame_id`` of this batch's messages.
+    epoch: str
+    cell: str
+    controller: str
+    reference: str
+    seeds: list[int]
+    ticks: int
+    #: The stamp of the first tick, and the time from one to the next.
+    start_ns: int
+    tick_ns: int
+
+    def lanes(self) -> range:
+        """The seeds, which are consecutive."""
+        return range(self.seeds[0], self.seeds[-1] + 1)
+
+    def tick_at(self, stamp_ns: int) -> int:
+        """The tick that has this stamp."""
+        return (stamp_ns - self.start_ns) // self.tick_ns

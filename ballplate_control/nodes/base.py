@@ -1,0 +1,196 @@
+"""What all nodes share: settings as parameters, health reports, and a quiet life cycle."""
+
+import os
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from rclpy.clock import Clock, ClockType
+from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.parameter_service import ParameterService
+from rclpy.publisher import Publisher
+from rclpy.qos import QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from ballplate_control.errors import UserError, unknown
+from ballplate_control.graph import PARENT_VARIABLE
+from ballplate_control.nodes.messages import DIAGNOSTICS, Topic
+from ballplate_control.rig import load_rig
+from ballplate_control.settings import S
+
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+Health = tuple[bytes, str]
+
+
+class BaseNode(Node):
+    """A node with the rig's settings in ``rig``."""
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name, start_parameter_services=False)
+        self.lock_step: bool = self.option(
+            "lock_step", False, "Whether a simulator paces the ticks."
+        )
+        config = self.option("config", "", "The rig file.")
+        self.config_path = Path(config) if config else None
+        self.rig = load_rig(self.config_path)
+        # A benchmark's settings must not change under it, and each service slows the executor.
+        if not self.lock_step:
+            ParameterService(self)
+        #: Set by Ctrl-C or SIGTERM.
+        self.stopping = False
+        self._reported: Health = (OK, "")
+        self._diagnostics = self.publisher(DIAGNOSTICS)
+        self.every(1.0, self._report)
+
+    def option(self, name: str, default: Any, description: str) -> Any:
+        """The value of a parameter that is fixed at the start."""
+        descriptor = ParameterDescriptor(
+            description=description, read_only=True, dynamic_typing=True
+        )
+        value = self.declare_parameter(name, default, descriptor).value
+        if type(value) is not type(default):
+            raise UserError(f"parameter {name} should be a {type(default).__name__}, got {value!r}")
+        return value
+
+    def live(self, settings: S, apply: Callable[[S], None], only: Iterable[str] = ()) -> None:
+        """Offer settings as parameters. ``apply`` gets them now, and after each valid change.
+
+        It may raise ``UserError`` to refuse one.
+        """
+        names = list(only) or list(type(settings).model_fields)
+        for name in names:
+            value, field = getattr(settings, name), type(settings).model_fields[name]
+            descriptor = ParameterDescriptor(description=field.description, dynamic_typing=True)
+            self.declare_parameter(
+                name, list(value) if isinstance(value, tuple) else value, descriptor
+            )
+
+        def change(parameters: list[Parameter]) -> None:
+            nonlocal settings
+            if values := {each.name: each.value for each in parameters if each.name in names}:
+                changed = settings.changed(values, "parameter")
+                apply(changed)
+                settings = changed
+
+        def on_set(parameters: list[Parameter]) -> SetParametersResult:
+            try:
+                change(parameters)
+            except UserError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            return SetParametersResult(successful=True)
+
+        change(self.get_parameters(names))
+        self.add_on_set_parameters_callback(on_set)
+
+    def publisher(self, topic: Topic) -> Publisher:
+        """A publisher with the topic's QoS."""
+        events = PublisherEventCallbacks(use_default_callbacks=not self.lock_step)
+        return self.create_publisher(topic.type, topic.name, topic.qos, event_callbacks=events)
+
+    def subscribe(
+        self,
+        topic: Topic,
+        callback: Callable[[Any], None],
+        qos: QoSProfile | None = None,
+        raw: bool = False,
+    ) -> None:
+        """Subscribe with the topic's QoS, or another."""
+        events = SubscriptionEventCallbacks(use_default_callbacks=not self.lock_step)
+        self.create_subscription(
+            topic.type, topic.name, callback, qos or topic.qos, event_callbacks=events, raw=raw
+        )
+
+    def every(self, period_s: float, callback: Callable[[], None]) -> Any:
+        """A timer on the steady clock, which runs whatever ``use_sim_time`` says."""
+        return self.create_timer(period_s, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def now_ns(self) -> int:
+        """The node's own clock."""
+        return self.get_clock().now().nanoseconds
+
+    def health(self) -> Health:
+        """A level and a message, asked for once a second."""
+        return OK, "running"
+
+    def details(self) -> dict[str, str]:
+        """Values to report beside the health."""
+        return {}
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        """Work until asked to stop."""
+        while not self.stopping:
+            executor.spin_once()
+
+    def check_parameters(self) -> None:
+        """Refuse a parameter that nothing declared: it is misspelt."""
+        for name in self._parameter_overrides:
+            if not self.has_parameter(name):
+                raise unknown("parameter", name, self._parameters)
+
+    def _report(self) -> None:
+        if os.environ.get(PARENT_VARIABLE, str(os.getppid())) != str(os.getppid()):
+            self.stopping = True
+        level, text = (
+            self.health() if self.now_ns() else (WARN, "waiting for /clock (use_sim_time)")
+        )
+        if (level, text) != self._reported and not self.lock_step:
+            if level == OK:
+                self.get_logger().info(text)
+            else:
+                self.get_logger().warning(text)
+        self._reported = level, text
+        values = [KeyValue(key=key, value=value) for key, value in self.details().items()]
+        status = DiagnosticStatus(
+            level=level, name=self.get_name(), message=text, hardware_id="ballplate", values=values
+        )
+        report = DiagnosticArray(status=[status])
+        report.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(report)
+
+
+def run_node(make: Callable[[], BaseNode]) -> None:
+    """Run a node until Ctrl-C or SIGTERM. A ``UserError`` ends it with a message and status 1."""
+    # rclpy's own handler would close the context at once, and the arm could not be levelled.
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        sys.exit(f"Error: {error}")
+    try:
+        node = make()
+        node.check_parameters()
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
+        _stop_on_signal(node)
+        node.run(executor)
+        node.destroy_node()
+    except (UserError, OSError) as error:
+        sys.exit(f"Error: {error}")
+    finally:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.SIG_IGN)
+        rclpy.shutdown()
+
+
+def _stop_on_signal(node: BaseNode) -> None:
+    # Python runs a handler only once the executor's wait returns, so a thread cuts that short.
+    receiver, sender = os.pipe()
+    os.set_blocking(sender, False)
+    signal.set_wakeup_fd(sender)
+    guard = node.create_guard_condition(lambda: None)
+
+    def wake() -> None:
+        os.read(receiver, 1)
+        guard.trigger()
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: setattr(node, "stopping", True))
+    threading.Thread(target=wake, daemon=True).start()

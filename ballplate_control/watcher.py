@@ -1,0 +1,69 @@
+"""The tracker on a live camera: any fault of the stream becomes a reason, never an exception."""
+
+import zlib
+from typing import Any
+
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.errors import UserError
+from ballplate_control.rig import Rig
+from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.images import Image, decode
+from ballplate_control.vision.tracker import Sighting, Tracker
+
+#: A picture that stays the same while the plate turns this far (rad) is frozen.
+FROZEN_TILT = 0.01
+
+
+class Watcher:
+    """Takes duck-typed ``CameraInfo`` and image messages."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._tracker: Tracker | None = None
+        self._lens: tuple[Any, ...] = ()
+        self._no_lens = "waiting for camera/camera_info"
+        self._checksum, self._tilt_then, self._frozen = -1, np.zeros(2), False
+        #: The last picture that could be decoded.
+        self.image: Image | None = None
+
+    def calibrate(self, info: Any) -> None:
+        """Take the camera's lens. Drivers repeat it with every image."""
+        lens = (info.width, info.height, info.distortion_model, bytes(info.k), bytes(info.d))
+        if lens != self._lens:
+            self._lens, self._tracker = lens, None
+            try:
+                self._tracker = Tracker(self._rig, CameraModel.from_message(info))
+            except UserError as error:
+                self._no_lens = str(error)
+
+    @property
+    def calibrated(self) -> bool:
+        """Whether it has a usable lens."""
+        return self._tracker is not None
+
+    def reset(self) -> None:
+        """Forget the earlier pictures."""
+        if self._tracker:
+            self._tracker.reset()
+
+    def look(self, message: Any, tilt: Array | None = None) -> Sighting:
+        """Find the ball. With the plate's ``tilt``, a frozen picture is noticed."""
+        if self._tracker is None:
+            return Sighting(problem=self._no_lens)
+        try:
+            self.image = decode(message)
+            sighting = self._tracker.find(self.image)
+        except UserError as error:
+            return Sighting(problem=str(error))
+        if tilt is not None and self._is_frozen(self.image, tilt):
+            return Sighting(problem="camera fault: its picture is frozen; restart its driver")
+        return sighting
+
+    def _is_frozen(self, image: Image, tilt: Array) -> bool:
+        checksum = zlib.crc32(image[::16].tobytes())
+        if checksum != self._checksum:
+            self._checksum, self._tilt_then, self._frozen = checksum, tilt, False
+        self._frozen |= bool(np.abs(tilt - self._tilt_then).max() > FROZEN_TILT)
+        return self._frozen

@@ -1,0 +1,45 @@
+"""Writing bags: MCAP with metadata version 8, which every ROS 2 release since Humble reads."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.typesys import Stores, get_typestore
+from rosbags.typesys.store import Typestore
+
+from ballplate_eval.files import uninterrupted
+
+#: Topics are stored below this name, so that playing a bag reaches no node.
+PREFIX = "/recorded/"
+
+
+@cache
+def typestore() -> Typestore:
+    """The definitions of the standard messages."""
+    return get_typestore(Stores.ROS2_JAZZY)
+
+
+class BagWriter:
+    """Takes messages that are already serialized. Always :meth:`close` it."""
+
+    def __init__(self, path: Path, types: Mapping[str, str], notes: Mapping[str, str]) -> None:
+        """``types`` gives each topic's type; ``notes`` go into the bag's custom data."""
+        self.path = path
+        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+        for key, value in notes.items():
+            self._writer.set_custom_data(key, value)
+        self._writer.open()
+        self._connections = {
+            topic: self._writer.add_connection(PREFIX + topic, name, typestore=typestore())
+            for topic, name in types.items()
+        }
+
+    def write(self, topic: str, time_ns: int, serialized: bytes) -> None:
+        """Add one message."""
+        self._writer.write(self._connections[topic], time_ns, serialized)
+
+    def close(self) -> None:
+        """Write the index and the metadata, without which a bag cannot be opened."""
+        with uninterrupted():
+            self._writer.close()

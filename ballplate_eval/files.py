@@ -1,0 +1,45 @@
+"""Writing results so that nothing is overwritten, and nothing is left half-written."""
+
+import os
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ballplate_control.errors import UserError
+
+
+def claim_folder(folder: Path, first_file: str, advice: str = "choose another --out") -> None:
+    """Take a new or empty folder, by creating ``first_file`` in it. Of two takers, one wins."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        if any(folder.iterdir()):
+            raise FileExistsError
+        (folder / first_file).touch(exist_ok=False)
+    except FileExistsError:
+        raise UserError(f"{folder} already exists and is not an empty folder; {advice}") from None
+    except OSError as error:
+        raise UserError(f"cannot create {folder}: {error.strerror}") from None
+
+
+def replace_file(path: Path, content: bytes) -> None:
+    """Write a file in one step: a reader, or a crash, finds the old content or the new."""
+    partial = path.with_name(path.name + ".partial")
+    with uninterrupted():
+        partial.write_bytes(content)
+        os.replace(partial, path)
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    """Hold Ctrl-C and SIGTERM back until the block is done."""
+    caught: list[int] = []
+    signals = (signal.SIGINT, signal.SIGTERM)
+    previous = [signal.signal(each, lambda number, _: caught.append(number)) for each in signals]
+    try:
+        yield
+    finally:
+        for each, handler in zip(signals, previous, strict=True):
+            signal.signal(each, handler)
+    if caught:
+        signal.raise_signal(caught[0])

@@ -1,0 +1,127 @@
+"""A checked benchmark request, and the batches of episodes that it is run in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ballplate_control.controllers import BUILT_IN, load_class
+from ballplate_control.errors import UserError, unknown
+from ballplate_control.policy import SHIPPED, Policy, load_policy
+from ballplate_control.residual import require_match
+from ballplate_control.settings import Settings, setting
+from ballplate_control.waypoints import find_shape
+from ballplate_eval.config import Config, load_config
+from ballplate_eval.request import OWN_NODE, Request, split
+from ballplate_sim.domains import Draw, draw
+
+MAX_EPISODES = 2_000_000
+#: A batch holds at most this many ticks over all its lanes, which bounds the memory.
+MAX_BATCH_TICKS = 1_000_000
+#: The report shows this episode of each controller.
+EXAMPLE_DOMAIN, EXAMPLE_REFERENCE = "standard", "square"
+
+
+class Extent(Settings):
+    """The numbers and choices of a request."""
+
+    episodes: int = setting(30, "", "Episodes a cell.", ge=1, le=100_000)
+    seed: int = setting(0, "", "The first seed.", ge=0, le=2**62)
+    lanes: int = setting(540, "", "Most episodes at once.", ge=1, le=100_000)
+    threads: int = setting(0, "", "Physics threads.", ge=0, le=1024)
+    sensing: Literal["position", "camera"] = setting("position", "", "What the estimator reads.")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Episodes of one controller that run side by side, one a lane."""
+
+    controller: str
+    reference: str
+    domains: Sequence[str]
+    draws: Sequence[Draw]
+    #: Whether it is the report's example, which is not scored.
+    example: bool = False
+
+    @property
+    def seeds(self) -> list[int]:
+        """Each lane's seed."""
+        return [each.seed for each in self.draws]
+
+
+class Plan(BaseModel):
+    """All that decides a benchmark's results, but for the policies' weights."""
+
+    controllers: list[str]
+    domains: list[str]
+    reference: str
+    extent: Extent
+    config: Config
+
+    @property
+    def seeds(self) -> range:
+        """The seeds of each cell."""
+        return range(self.extent.seed, self.extent.seed + self.extent.episodes)
+
+    @property
+    def episodes(self) -> int:
+        """How many episodes it holds in all."""
+        return len(self.controllers) * len(self.domains) * self.extent.episodes
+
+    def batches(self, controller: str, by_cell: bool = False) -> Iterator[Batch]:
+        """A controller's episodes, in order. ``by_cell`` keeps each batch within one domain."""
+        alone = self.extent.sensing == "camera" or controller == OWN_NODE
+        lanes = 1 if alone else min(self.extent.lanes, MAX_BATCH_TICKS // self.config.episode.ticks)
+        for group in [[name] for name in self.domains] if by_cell else [self.domains]:
+            episodes = ((name, seed) for name in group for seed in self.seeds)
+            while chunk := list(islice(episodes, lanes)):
+                draws = [draw(self.config.domains[name], seed) for name, seed in chunk]
+                yield Batch(controller, self.reference, [name for name, _ in chunk], draws)
+
+    def example(self, controller: str) -> Batch:
+        """The episode that the report draws."""
+        draws = [draw(self.config.domains[EXAMPLE_DOMAIN], self.extent.seed)]
+        return Batch(controller, EXAMPLE_REFERENCE, [EXAMPLE_DOMAIN], draws, example=True)
+
+
+def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
+    """The plan and its policies, or an error that says what is wrong with the request."""
+    config = load_config(Path(request.config) if request.config else None)
+    numbers = {name: getattr(request, name) for name in Extent.model_fields}
+    domains = split(request.domains) or list(config.domains)
+    for name in domains:
+        if name not in config.domains:
+            raise unknown("domain", name, config.domains)
+    _check_controllers(request)
+    find_shape(request.reference, config.plate)
+    plan = Plan(
+        controllers=request.controller_names(),
+        domains=domains,
+        reference=request.reference,
+        extent=Extent().changed(numbers, "argument"),
+        config=config,
+    )
+    if plan.episodes > MAX_EPISODES:
+        raise UserError(f"{plan.episodes:,} episodes are more than the limit of {MAX_EPISODES:,}")
+    policies = {
+        name: load_policy(Path(file or SHIPPED)) for name, file in request.policies().items()
+    }
+    for policy in policies.values():
+        require_match(policy, config)
+    return plan, policies
+
+
+def _check_controllers(request: Request) -> None:
+    names = split(request.controllers)
+    if not names or not split(request.policy):
+        raise UserError("controllers and policy cannot be empty")
+    for name in names:
+        if name not in (*BUILT_IN, OWN_NODE):
+            load_class(name)
+    if (OWN_NODE in names) != bool(request.node.strip()):
+        raise UserError("the controller 'node' goes with --node, the command that starts it")
+    if request.policy != Request.of().policy and "residual" not in names:
+        raise UserError("--policy is for the controller 'residual'; add it to --controllers")

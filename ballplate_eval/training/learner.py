@@ -1,0 +1,104 @@
+"""PPO on the task, one update at a time."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+from rsl_rl.algorithms import PPO
+from rsl_rl.models import MLPModel
+from rsl_rl.modules import GaussianDistribution
+from rsl_rl.storage import RolloutStorage
+from tensordict import TensorDict
+
+from ballplate_control.arrays import Array
+from ballplate_control.observation import SCALARS, VECTORS
+from ballplate_eval.config import Config
+from ballplate_eval.training.network import SymmetricMlp
+from ballplate_eval.training.task import PRIVILEGED_SIZES, PRIVILEGED_VECTORS, REWARD_SCALE, Task
+
+_GROUPS = {"actor": ["policy"], "critic": ["policy", "privileged"]}
+_POLICY_BLOCK = (len(VECTORS), len(SCALARS))
+_PRIVILEGED_BLOCK = (len(PRIVILEGED_VECTORS), len(PRIVILEGED_SIZES))
+
+
+@dataclass(frozen=True)
+class Update:
+    """How one rollout went."""
+
+    #: Mean reward a tick.
+    reward: float
+    #: Share of the ended episodes that dropped the ball.
+    drop_rate: float
+    value_loss: float
+
+
+class Learner:
+    """The actor, a privileged critic, and the episodes that they learn from."""
+
+    def __init__(self, config: Config, seed: int, steps_done: int = 0) -> None:
+        # The networks are too small for a second thread to pay, and one thread repeats exactly.
+        torch.set_num_threads(1)
+        torch.manual_seed(int(np.random.default_rng([seed, steps_done]).integers(2**62)))
+        self._settings = settings = config.training
+        self.steps_per_update = settings.lanes * settings.rollout_ticks
+        self._task = Task(config, settings.lanes, [seed, steps_done, 1])
+        self._observation = self._observe()
+        noise = {"class_name": GaussianDistribution, "learn_std": False}
+        self.ppo = PPO(
+            self._model("actor", 2, [_POLICY_BLOCK], distribution_cfg=noise),
+            self._model("critic", 1, [_POLICY_BLOCK, _PRIVILEGED_BLOCK]),
+            RolloutStorage("rl", settings.lanes, settings.rollout_ticks, self._observation, [2]),
+            num_learning_epochs=settings.epochs,
+            num_mini_batches=max(1, self.steps_per_update // settings.minibatch),
+            gamma=settings.gamma,
+            lam=settings.gae_lambda,
+            entropy_coef=0.0,
+            use_clipped_value_loss=False,
+            schedule="fixed",
+        )
+        self.ppo.optimizer = torch.optim.Adam(
+            self.ppo.optimizer.param_groups[0]["params"], fused=True
+        )
+
+    def update(self, progress: float) -> Update:
+        """Collect a rollout and learn from it. ``progress`` runs from 0 to 1 over the training."""
+        settings = self._settings
+        self.ppo.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
+        std = settings.initial_std * (settings.final_std / settings.initial_std) ** progress
+        self.ppo.actor.distribution.std_param.fill_(std)
+        with torch.no_grad():
+            reward, drops, ends = np.mean([self._step() for _ in range(settings.rollout_ticks)], 0)
+            self.ppo.compute_returns(self._observation)
+        losses, _ = self.ppo.update()
+        return Update(float(reward / REWARD_SCALE), float(drops / (ends or 1)), losses["value"])
+
+    def layers(self) -> list[tuple[Array, Array]]:
+        """The actor's weights and biases."""
+        layers = self.ppo.actor.mlp.layers()
+        return [(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in layers]
+
+    def _step(self) -> tuple[float, float, float]:
+        action = self.ppo.act(self._observation).numpy().astype(np.float64)
+        reward, dropped, timed_out = self._task.advance(action)
+        ended = dropped | timed_out
+        self._task.restart(ended)
+        self._observation = self._observe()
+        extras = {"time_outs": _tensor(timed_out)}
+        self.ppo.process_env_step(self._observation, _tensor(reward), _tensor(ended), extras)
+        return reward.mean(), dropped.sum(), ended.sum()
+
+    def _observe(self) -> TensorDict:
+        groups = {"policy": _tensor(self._task.observe())}
+        groups["privileged"] = _tensor(self._task.privileged())
+        return TensorDict(groups, batch_size=[self._settings.lanes])
+
+    def _model(
+        self, role: str, outputs: int, blocks: list[tuple[int, int]], **more: Any
+    ) -> MLPModel:
+        network = {"class_name": SymmetricMlp, "blocks": blocks, "width": self._settings.width}
+        return MLPModel(self._observation, _GROUPS, role, outputs, network_cfg=network, **more)
+
+
+def _tensor(array: np.ndarray) -> torch.Tensor:
+    return torch.from_numpy(array.astype(np.float32))

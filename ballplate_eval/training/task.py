@@ -1,0 +1,123 @@
+"""The learning task: the benchmark's closed loop, with the residual's action left open."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ballplate_control.arrays import Array, Mask, dot
+from ballplate_control.pid import Pid
+from ballplate_control.references import PREVIEW_S, SHAPES, References
+from ballplate_control.residual import Residual
+from ballplate_eval.config import Config
+from ballplate_eval.loop import Loop
+from ballplate_eval.training.settings import FIRST_TRAINING_SEED
+from ballplate_sim.domains import Domain, draw
+from ballplate_sim.plant import Plant
+from ballplate_sim.world import BALL_VELOCITY
+
+REWARD_SCALE = 0.05
+#: The reward a tick of a ball that is still on the plate, before costs.
+ALIVE = 1.0
+
+#: What the critic sees beside the policy's input: these vectors, then these domain values.
+PRIVILEGED_VECTORS = ("error", "velocity_error", "bias")
+PRIVILEGED_SIZES = {
+    "gravity_scale": 1.0,
+    "ball_inertia": 0.5,
+    "rolling_resistance": 0.01,
+    "noise_m": 0.005,
+    "delay_s": 0.15,
+    "lag_s": 0.15,
+}
+
+_CIRCLE = SHAPES["circle"]
+_LARGE_CIRCLE = replace(_CIRCLE, ranges=((0.15, _CIRCLE.ranges[0][1]), _CIRCLE.ranges[1]))
+#: Ordinary episodes draw evenly from all but the last.
+_SHAPES = [_CIRCLE, *SHAPES.values(), _LARGE_CIRCLE]
+
+
+def _long_delays(ranges: Domain) -> Domain:
+    low, high = ranges.delay_s
+    return ranges.model_copy(update={"delay_s": (0.4 * low + 0.6 * high, high)})
+
+
+class Task:
+    """Each tick: :meth:`observe`, :meth:`advance`, then :meth:`restart` the lanes that ended."""
+
+    def __init__(
+        self, config: Config, lanes: int, seed: int | Sequence[int], threads: int = 0
+    ) -> None:
+        self._config, self._settings = config, config.training
+        self._random = np.random.default_rng(seed)
+        self._hard_ranges = _long_delays(self._settings.ranges)
+        rate, settings = config.control.rate_hz, self._settings
+        self._lengths = sorted(
+            round(rate * s) for s in (settings.shortest_episode_s, settings.longest_episode_s)
+        )
+        placeholder = [draw(settings.ranges, FIRST_TRAINING_SEED)] * lanes
+        self.plant = Plant(config, placeholder, self._lengths[1] + 1, settings.substeps, threads)
+        shapes = [shape.fitted(config.plate) for shape in _SHAPES]
+        self._loop = Loop(config, self.plant, References(shapes, [FIRST_TRAINING_SEED] * lanes))
+        self._pid = Pid(config.pid, config.control.dt, lanes)
+        self._residual = Residual(config, lanes)
+        self._last_tick = np.zeros(lanes, np.intp)
+        self._domain = np.zeros((lanes, 2 + len(PRIVILEGED_SIZES)))
+        self.restart(np.ones(lanes, bool))
+
+    def restart(self, ended: Mask) -> None:
+        """Start a new episode in each of these lanes."""
+        lanes = np.flatnonzero(ended)
+        for lane in lanes.tolist():
+            self._start_episode(lane)
+        for part in (self._loop.kalman, self._pid, self._residual.observer):
+            part.reset(lanes)
+
+    def observe(self) -> Array:
+        """The policy's input. Call it exactly once a tick."""
+        self._tick = self._loop.sense()
+        self._pid_tilt = self._pid.step(self._tick)
+        return self._residual.observe(self._tick, self._pid_tilt, self._pid.integral)
+
+    def privileged(self) -> Array:
+        """The truth, for the critic alone."""
+        world, reference = self.plant.world, self._tick.reference
+        error = reference.position[:, 0] - world.ball
+        velocity_error = reference.velocity[:, 0] - world.state[:, BALL_VELOCITY][:, :2]
+        return np.concatenate([error / 0.05, velocity_error / 0.15, self._domain], axis=1)
+
+    def advance(self, action: Array) -> tuple[Array, Mask, Mask]:
+        """Act. Gives the reward, the lanes that dropped their ball, and those out of time."""
+        self.plant.step(self._residual.command(self._tick, self._pid_tilt, action))
+        dropped = np.isnan(self.plant.world.ball[:, 0])
+        reward = np.where(dropped, -self._settings.reward.drop, self._tracking_reward())
+        return REWARD_SCALE * reward, dropped, (self.plant.tick >= self._last_tick) & ~dropped
+
+    def _tracking_reward(self) -> Array:
+        world, weights, dt = self.plant.world, self._settings.reward, self._config.control.dt
+        target = self._loop.references.preview(self.plant.tick * dt, PREVIEW_S[:1]).position[:, 0]
+        error, rate = target - world.ball, (world.tilt - self._tick.tilt) / dt
+        distance = np.sqrt(dot(error, error))[:, 0]
+        margin = self._config.plate.size_m / 2 - np.maximum(*np.abs(world.ball).T)
+        return (
+            ALIVE
+            - weights.distance * distance
+            - weights.squared_distance * distance**2
+            + weights.precision * np.exp(-distance / 0.008)
+            - weights.tilt_rate * np.log1p(dot(rate, rate)[:, 0] / 0.1**2)
+            - weights.edge * np.maximum(1 - margin / 0.03, 0.0)
+        )
+
+    def _start_episode(self, lane: int) -> None:
+        seed_share, hardness, kind_share, length_share = self._random.random(4).tolist()
+        seed = FIRST_TRAINING_SEED + int(seed_share * 2**48)
+        hard = hardness < self._settings.hard_share
+        episode = draw(self._hard_ranges if hard else self._settings.ranges, seed)
+        self.plant.reset(lane, episode)
+        kind = len(_SHAPES) - 1 if hard else int(kind_share * (len(_SHAPES) - 1))
+        self._loop.references.assign(lane, kind, seed)
+        shortest, longest = self._lengths
+        self._last_tick[lane] = shortest + round(length_share * (longest - shortest))
+        bias = episode.bias_direction * (episode.values["tilt_bias_rad"] / 0.01)
+        values = [episode.values[key] / size - 1 for key, size in PRIVILEGED_SIZES.items()]
+        self._domain[lane] = [*bias, *values]
