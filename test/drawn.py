@@ -3,7 +3,7 @@
 The numbers here are the protocol's, and the lens is OpenCV's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache, lru_cache
 
 import cv2
@@ -72,9 +72,9 @@ MARKERS = tuple(Patch(centre, marker=marker) for marker, centre in enumerate(CEN
 
 @dataclass(frozen=True)
 class Stage:
-    """A plate and a camera, which is above ``eye``, turned by ``yaw_deg`` and leaning by ``lean``."""
+    """A plate, and a camera at ``eye``, turned by ``yaw_deg`` and leaning by ``lean``."""
 
-    camera: CameraModel = lens()
+    camera: CameraModel = field(default_factory=lens)
     eye: tuple[float, float, float] = (0.0, 0.0, 0.8)
     yaw_deg: float = 0.0
     lean: tuple[float, float] = (0.0, 0.0)

@@ -23,7 +23,7 @@ _MIN_SPOT = 0.22
 _MAX_SPOTS = 5
 _SPOKES = 32
 #: How far the outline is looked for, and how far it may stray from a circle, in radii.
-_REACH, _ROUNDNESS = 0.6, 0.06
+_REACH, _ROUNDNESS = 0.6, 0.09
 _MIN_CONTRAST = 10
 _ANGLES = np.arange(_SPOKES) * 2 * np.pi / _SPOKES
 _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
@@ -48,16 +48,20 @@ class PlateMap:
     """The plate from straight above, at the height of the ball's centre."""
 
     def __init__(self, rig: Rig) -> None:
-        radius = rig.ball.radius_m
-        self.cell_m = radius / _CELLS
-        half = math.ceil((rig.plate.size_m / 2 + rig.tracker.edge_margin_m) / self.cell_m) + _CELLS
+        self._radius = radius = rig.ball.radius_m
+        cell = radius / _CELLS
+        half = math.ceil((rig.plate.size_m / 2 + rig.tracker.edge_margin_m) / cell) + _CELLS
         #: The x of each column, and the y of each row.
-        self.places = np.arange(-half, half + 1) * self.cell_m
+        self.places = np.arange(-half, half + 1) * cell
         knots = np.cos(np.linspace(0, np.pi, _KNOTS)) * self.places[-1]
         self._knots = np.array([[(x, y, radius) for x in knots] for y in knots])
         spread = np.vander(self.places, _KNOTS) @ np.linalg.inv(np.vander(knots))
         self._down = spread.astype(np.float32)
         self._across = np.kron(spread.T, np.eye(2)).astype(np.float32)
+
+    def point(self, row: int, column: int) -> Array:
+        """A cell's centre in the plate frame."""
+        return np.array([self.places[column], self.places[row], self._radius])
 
     def draw(self, image: Image, view: PlateView) -> Image:
         """The map's colours in this image."""
@@ -72,7 +76,7 @@ class BallFinder:
     def __init__(self, rig: Rig) -> None:
         self._radius = rig.ball.radius_m
         self._map, self._colour = PlateMap(rig), BallColour(rig.tracker)
-        self._scan = Scan(samples=25, blur=0.1)
+        self._scan, self._broad_scan = Scan(samples=25, blur=0.12), Scan(samples=25, blur=0.25)
 
     def spots(self, image: Image, view: PlateView) -> list[Spot]:
         """Whatever has the ball's colour and about its size, the most ball-like first."""
@@ -84,7 +88,7 @@ class BallFinder:
             row, column = divmod(int(score.argmax()), len(score))
             if score[row, column] < 255 * _MIN_SPOT:
                 return
-            yield np.array([self._map.places[column], self._map.places[row], self._radius])
+            yield self._map.point(row, column)
             cv2.circle(score, (column, row), _INSIDE, 0, cv2.FILLED)
 
     def _measure(self, image: Image, view: PlateView, guess: Array) -> Spot:
@@ -92,10 +96,21 @@ class BallFinder:
         centre = view.in_camera(guess)
         axes = self._radius * facing_axes(centre)
         colours = self._scan.colours(image, view.camera.project(centre + _ENDS @ axes))
-        place, fall = self._scan.steepest_rise(-self._colour.amount(colours))
+        place, fall = self._scan.peaks(self._outline_strength(colours))
         points = _DIRECTIONS * (1 + _REACH * place[:, None])
         offset, size, outline = _fit_circle(points, fall > _MIN_CONTRAST)
         return Spot(view.meet(centre + offset @ axes, self._radius)[:2], size, outline)
+
+    def _outline_strength(self, colours: Image) -> np.ndarray:
+        """Large where the ball's colour fades outwards and the picture has a sharp edge.
+
+        Colour tells the ball's edge from a marker's or a shadow's, but JPEG and YUV blur it.
+        Brightness stays sharp.
+        """
+        absence = -self._colour.amount(colours)
+        brightness = self._scan.slopes(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY))
+        sharp = cv2.magnitude(self._scan.slopes(absence), brightness)
+        return np.sqrt(sharp * np.maximum(self._broad_scan.slopes(absence), 0))
 
 
 def spot_score(levels: Image) -> Image:

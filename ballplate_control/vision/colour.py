@@ -31,6 +31,12 @@ class BallColour:
         return colours @ self._axis
 
 
+def tint(image: Image) -> Image:
+    """How colourful each pixel is, in any hue: its largest channel less its smallest."""
+    blue, green, red = cv2.split(image)
+    return cv2.subtract(cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red))
+
+
 def hue_difference(hue_deg: np.ndarray, other_deg: float) -> np.ndarray:
     """The shorter way round the colour circle, from -180° to 180°."""
     return (hue_deg - other_deg + 180) % 360 - 180

@@ -22,9 +22,12 @@ class Scan:
         """The colours ``(lines, samples, 3)`` between pixels ``(lines, 2 ends, 2)``."""
         return sample(image, self._blend @ ends)
 
-    def steepest_rise(self, levels: np.ndarray) -> tuple[Array, Array]:
-        """Where each line of ``levels`` ``(lines, samples)`` rises most, and by how much."""
-        slope = levels @ self._slope
+    def slopes(self, levels: np.ndarray) -> np.ndarray:
+        """How steeply ``levels`` ``(lines, samples)`` rise at each sample."""
+        return levels @ self._slope
+
+    def peaks(self, slope: np.ndarray) -> tuple[Array, Array]:
+        """Where each line of ``slope`` ``(lines, samples)`` is largest, and its value there."""
         peak = slope[:, 1:-1].argmax(axis=1)
         flat = peak + np.arange(0, slope.size, slope.shape[1])
         before, top, after = slope.take(flat), slope.take(flat + 1), slope.take(flat + 2)

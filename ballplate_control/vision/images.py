@@ -61,7 +61,10 @@ def decompress(data: Any, encoding: str = "") -> Image:
     """The picture in the bytes of a JPEG, PNG or similar file, which was made from ``encoding``."""
     # A calibration describes the sensor's rows and columns, whichever way up a photo was taken.
     flags = cv2.IMREAD_ANYCOLOR | cv2.IMREAD_IGNORE_ORIENTATION
-    image = cv2.imdecode(np.frombuffer(data, np.uint8), flags) if len(data) else None
+    data = bytes(data)
+    # OpenCV 4.6 fills a JPEG that lacks its end with grey, where later releases refuse it.
+    cut_short = not data or (data.startswith(b"\xff\xd8") and b"\xff\xd9" not in data)
+    image = None if cut_short else cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     if image is None:
         raise UserError("the image is truncated, or not JPEG or PNG; record or copy it again")
     if image.ndim == 3:

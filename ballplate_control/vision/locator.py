@@ -1,5 +1,7 @@
 """Following the plate from frame to frame, and searching for it when that fails."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -8,11 +10,10 @@ from ballplate_control.rig import Rig
 from ballplate_control.vision import markers
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import Image
-from ballplate_control.vision.plate import PlateFit, PlateFitter
+from ballplate_control.vision.plate import ENOUGH_MARKERS, FEWEST_WHOLE, PlateFit, PlateFitter
 from ballplate_control.vision.pose import PlateView, view_from_points
+from ballplate_control.vision.reading import PatternReader
 
-#: With fewer markers there is no pose at all.
-FEWEST_MARKERS = 2
 _LAYOUT = (
     "the markers do not fit the plate's layout; place them as `ballplate markers` shows, and "
     "check markers.size_m, markers.offset_m and the camera's calibration"
@@ -23,18 +24,13 @@ class NotSeen(UserError):
     """This frame does not show what is needed. The next one may."""
 
 
-def too_few(ids: tuple[int, ...]) -> str:
-    """What to say when only these markers are in view."""
-    hidden = ", ".join(str(marker) for marker in markers.IDS if marker not in ids)
-    return f"too few markers in view; uncover markers {hidden}, or move the camera to see them"
-
-
 class PlateLocator:
     """Finds the plate in each frame of one camera."""
 
     def __init__(self, rig: Rig, camera: CameraModel) -> None:
         self._settings, self._camera = rig.tracker, camera
-        self._fitter, self._corners = PlateFitter(rig.markers), markers.corners(rig.markers)
+        self._reader, self._corners = PatternReader(rig.markers), markers.corners(rig.markers)
+        self._fitter = PlateFitter(rig.markers, self._reader)
         self._outline = markers.SQUARE * rig.plate.size_m / 2
         self.reset()
 
@@ -58,11 +54,11 @@ class PlateLocator:
         return fit
 
     def _follow(self, image: Image, last: PlateFit) -> PlateFit | None:
-        fit = self._fitter.fit(image, last.view)
-        # A marker that stops reading may be hidden, or the plate may have moved out of reach.
-        if len(fit.markers) < max(len(last.markers), FEWEST_MARKERS + 1):
-            fit = self._fitter.fit(image, fit.view)
-        return fit if self._plausible(fit) else None
+        fit = self._fitter.fit(image, last.view, last.markers)
+        if len(fit.markers) < len(last.markers):
+            # A marker may be hidden, or the plate may have moved almost out of reach.
+            fit = self._fitter.fit(image, fit.view, fit.markers or last.markers)
+        return fit if self._exact(fit) and len(fit.markers) >= ENOUGH_MARKERS else None
 
     def _detect(self, image: Image) -> tuple[list[int], np.ndarray]:
         ids, pixels = markers.detect(image)
@@ -77,21 +73,23 @@ class PlateLocator:
                 "no markers in view; aim the camera at the plate, check light and focus, and turn "
                 "mirroring off (`ballplate markers` prints the markers)"
             )
-        if len(ids) < FEWEST_MARKERS:
-            raise NotSeen(too_few(tuple(ids)))
+        if len(ids) < FEWEST_WHOLE:
+            raise _too_few(ids)
         points = self._corners[ids].reshape(-1, 3)
         view = view_from_points(self._camera, points, pixels.reshape(-1, 2))
         self._check_area(view)
-        for _ in range(3):
-            fit = self._fitter.fit(image, view)
-            view = fit.view
-        if not self._plausible(fit):
+        fit = self._fitter.fit(image, view, ids)
+        if len(ids) == FEWEST_WHOLE:
+            fit = self._fitter.fit(image, self._reader.swing(image, fit.view, ids), ids)
+        fit = self._fitter.fit(image, fit.view, fit.markers or ids)
+        if not self._exact(fit) or len(fit.markers) < min(len(ids), ENOUGH_MARKERS):
             raise NotSeen(_LAYOUT)
+        if len(fit.markers) < ENOUGH_MARKERS:
+            raise _too_few(fit.markers)
         return fit
 
-    def _plausible(self, fit: PlateFit) -> bool:
-        exact = fit.error_m <= self._settings.max_marker_error_m
-        return exact and len(fit.markers) >= FEWEST_MARKERS
+    def _exact(self, fit: PlateFit) -> bool:
+        return fit.error_m <= self._settings.max_marker_error_m
 
     def _check_area(self, view: PlateView) -> None:
         area = cv2.contourArea(view.pixels(self._outline).astype(np.float32))
@@ -100,3 +98,8 @@ class PlateLocator:
                 "the plate is too small in the image; move the camera closer, or lower "
                 "tracker.min_plate_area"
             )
+
+
+def _too_few(ids: Sequence[int]) -> NotSeen:
+    hidden = ", ".join(str(marker) for marker in markers.IDS if marker not in ids)
+    return NotSeen(f"too few markers in view; uncover {hidden}, or move the camera to see them")

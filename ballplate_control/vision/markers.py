@@ -48,6 +48,10 @@ def detect(image: Image) -> tuple[list[int], Array]:
 
 @cache
 def _detector() -> Callable[[Image], Any]:
+    options = cv2.aruco.DetectorParameters_create() if _OLD_API else cv2.aruco.DetectorParameters()
+    # Read only the middle of each cell, which blur leaves alone.
+    options.perspectiveRemovePixelPerCell = 8
+    options.perspectiveRemoveIgnoredMarginPerCell = 0.3
     if _OLD_API:
-        return partial(cv2.aruco.detectMarkers, dictionary=_DICTIONARY)
-    return cv2.aruco.ArucoDetector(_DICTIONARY).detectMarkers
+        return partial(cv2.aruco.detectMarkers, dictionary=_DICTIONARY, parameters=options)
+    return cv2.aruco.ArucoDetector(_DICTIONARY, options).detectMarkers

@@ -4,6 +4,7 @@ Edges serve better than corners: there are more of them, so the pose is more exa
 the ball half hides still helps, and following them takes a few thousand pixels, not the image.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
@@ -11,13 +12,15 @@ import numpy as np
 
 from ballplate_control.arrays import Array, Mask, cross
 from ballplate_control.vision import markers
+from ballplate_control.vision.colour import tint
 from ballplate_control.vision.edges import Scan
-from ballplate_control.vision.images import Image, sample
+from ballplate_control.vision.images import Image
 from ballplate_control.vision.pose import PlateView
+from ballplate_control.vision.reading import MIN_CONTRAST, PatternReader
 from ballplate_control.vision.settings import MarkerSettings
 
-#: Markers that fix the pose with no help from half-hidden ones.
-ENOUGH_MARKERS = 3
+#: A pose takes three markers. Two must be whole, since only a whole pattern proves an id.
+ENOUGH_MARKERS, FEWEST_WHOLE = 3, 2
 #: Where each side is crossed, in sides from its middle.
 _ALONG = np.linspace(-0.38, 0.38, 5)
 _OUTWARDS = np.array([[1.0, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
@@ -25,14 +28,13 @@ _OUTWARDS = np.array([[1.0, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
 _REACH = 1.3
 #: Per iteration, the residual (in cells) at which an edge point counts a quarter.
 _SCALES = (0.4, 0.15, 0.08)
-_MIN_CONTRAST = 15
 #: Keeps a step finite when hardly any edge is in sight.
 _DAMPING = 1e-7 * np.eye(7)
 
 
 @dataclass(frozen=True, eq=False)
 class PlateFit:
-    """A pose, the ids of the markers that read correctly in it, and their edges' RMS error."""
+    """A pose, the ids of the markers that it rests on, and their edges' RMS error."""
 
     view: PlateView
     markers: tuple[int, ...]
@@ -42,40 +44,40 @@ class PlateFit:
 class PlateFitter:
     """Improves a pose that is right to about one marker cell."""
 
-    def __init__(self, settings: MarkerSettings) -> None:
+    def __init__(self, settings: MarkerSettings, reader: PatternReader) -> None:
         size, centres = settings.size_m, markers.centres(settings)[:, None]
         self._cell = size / markers.CELLS
         outwards = _OUTWARDS.repeat(len(_ALONG), axis=0)
         along = np.roll(_OUTWARDS, 1, axis=0)[:, None] * _ALONG[:, None]
         self._points = (centres + size * (outwards / 2 + along.reshape(-1, 3))).reshape(-1, 3)
         self._normals = np.tile(outwards, (len(centres), 1))
+        self._owners = np.repeat(markers.IDS, len(outwards))
         self._reach = _REACH * self._cell * self._normals
         self._ends = np.stack([self._points - self._reach, self._points + self._reach], axis=1)
         self._scan = Scan(samples=23, blur=0.12)
-        across = (np.arange(markers.CELLS) - (markers.CELLS - 1) / 2) * self._cell
-        self._cells = centres + np.array([(x, -y, 0) for y in across for x in across])
-        self._white = np.array([markers.pattern(marker).ravel() for marker in markers.IDS])
+        self._reader = reader
 
-    def fit(self, image: Image, view: PlateView) -> PlateFit:
-        """The pose near ``view`` that fits the image best."""
+    def fit(self, image: Image, view: PlateView, expected: Sequence[int]) -> PlateFit:
+        """The pose near ``view`` that fits the image best, starting from the ``expected`` ids."""
         rays, usable = self._edges(image, view)
-        view, errors = self._solve(view, rays, usable, _SCALES)
-        read = self._read(image, view)
-        trusted = read.repeat(len(rays) // len(read))
-        if read.sum() >= ENOUGH_MARKERS and (usable & ~trusted).any():
-            view, errors = self._solve(view, rays, usable & trusted, _SCALES[1:])
-        errors = errors[usable & trusted]
+        guessed = np.array([marker in expected for marker in markers.IDS])
+        view, errors = self._solve(view, rays, usable & guessed[self._owners], _SCALES)
+        trusted = self._reader.whole(image, view)
+        if trusted.sum() == FEWEST_WHOLE:
+            trusted |= self._reader.partly(image, view)
+        usable &= trusted[self._owners]
+        if trusted.sum() >= ENOUGH_MARKERS and (trusted != guessed).any():
+            view, errors = self._solve(view, rays, usable, _SCALES)
+        errors = errors[usable]
         rms = float(np.sqrt(errors @ errors / len(errors))) if len(errors) else np.inf
-        return PlateFit(view, tuple(np.flatnonzero(read).tolist()), rms)
+        return PlateFit(view, tuple(np.flatnonzero(trusted).tolist()), rms)
 
     def _edges(self, image: Image, view: PlateView) -> tuple[Array, Mask]:
         """The camera's rays to the edge points, and which of these look like a marker's edge."""
         colours = self._scan.colours(image, view.pixels(self._ends))
-        place, rise = self._scan.steepest_rise(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY))
+        place, rise = self._scan.peaks(self._scan.slopes(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY)))
         # Where the ball or a hand makes the edge, the line holds more colour than contrast.
-        blue, green, red = cv2.split(colours)
-        tint = cv2.subtract(cv2.max(cv2.max(blue, green), red), cv2.min(cv2.min(blue, green), red))
-        usable = rise > np.maximum(tint[:, 4:-4].max(axis=1), _MIN_CONTRAST)
+        usable = rise > np.maximum(tint(colours)[:, 4:-4].max(axis=1), MIN_CONTRAST)
         return view.in_camera(self._points + place[:, None] * self._reach), usable
 
     def _solve(
@@ -100,10 +102,3 @@ class PlateFitter:
         m = self._normals.copy()
         m[:, 2] = -np.einsum("ij,ij->i", self._normals, sight) / sight[:, 2]
         return np.column_stack([cross(self._points, m), m, np.ones(len(m))])
-
-    def _read(self, image: Image, view: PlateView) -> Mask:
-        """Which markers show their own pattern: every white cell is lighter than every black."""
-        cells = cv2.cvtColor(sample(image, view.pixels(self._cells)), cv2.COLOR_BGR2GRAY)
-        darkest_white = np.where(self._white, cells, 255).min(axis=1).astype(int)
-        lightest_black = np.where(self._white, 0, cells).max(axis=1)
-        return darkest_white - lightest_black > _MIN_CONTRAST

@@ -6,12 +6,10 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.rig import Rig
-from ballplate_control.vision import markers
 from ballplate_control.vision.ball import BallFinder, Spot
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import MONO, Image, is_mono
-from ballplate_control.vision.locator import NotSeen, PlateLocator, too_few
-from ballplate_control.vision.plate import ENOUGH_MARKERS, PlateFit
+from ballplate_control.vision.locator import NotSeen, PlateLocator
 from ballplate_control.vision.pose import PlateView
 
 
@@ -23,7 +21,7 @@ class Sighting:
     position: Array = field(default_factory=lambda: np.full(2, np.nan))
     #: Why it is not seen, and what to do; empty when it is.
     problem: str = ""
-    #: The ids of the markers that were read.
+    #: The ids of the markers that the pose rests on.
     markers: tuple[int, ...] = ()
     #: The plate's pose, if it was found.
     view: PlateView | None = None
@@ -53,7 +51,6 @@ class Tracker:
             return Sighting(problem=str(problem))
         try:
             position = self._choose(image, self._ball.spots(image, plate.view)).position
-            self._check_markers(plate, position)
         except NotSeen as problem:
             return Sighting(problem=str(problem), markers=plate.markers, view=plate.view)
         return Sighting(position, "", plate.markers, plate.view)
@@ -85,13 +82,3 @@ class Tracker:
         if abs(spot.size - 1) > self._rig.tracker.size_tolerance:
             return "what has the ball's colour is not of its size; check ball.radius_m"
         return ""
-
-    def _check_markers(self, plate: PlateFit, position: Array) -> None:
-        """A marker under the ball counts too: what shows of it fixes the pose where it matters."""
-        if len(plate.markers) >= ENOUGH_MARKERS:
-            return
-        radius, layout = self._rig.ball.radius_m, self._rig.markers
-        behind = plate.view.meet(plate.view.in_camera(np.append(position, radius)))
-        gaps = np.abs(markers.centres(layout) - behind).max(axis=1) - layout.size_m / 2
-        if len({*plate.markers, *np.flatnonzero(gaps < 1.5 * radius)}) < ENOUGH_MARKERS:
-            raise NotSeen(too_few(plate.markers))

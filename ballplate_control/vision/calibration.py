@@ -1,0 +1,62 @@
+"""Measuring the ball's colour in one frame."""
+
+import cv2
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.errors import UserError
+from ballplate_control.rig import Rig
+from ballplate_control.vision.ball import PlateMap, spot_score
+from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.colour import hue_difference, tint
+from ballplate_control.vision.images import MONO, Image, is_mono, sample
+from ballplate_control.vision.locator import PlateLocator
+from ballplate_control.vision.pose import PlateView
+from ballplate_control.vision.tracker import Tracker
+
+#: Room left for a change of light: in hue (°), and as shares of saturation and brightness.
+_HUE_ROOM, _SATURATION_SHARE, _VALUE_SHARE = 18.0, 0.65, 0.2
+#: The least by which the ball must be more colourful than its surroundings, of 255.
+_MIN_SCORE = 10
+
+
+def measure_colour(rig: Rig, camera: CameraModel, image: Image) -> tuple[dict[str, float], Array]:
+    """``tracker`` settings for the most colourful ball on the plate, and where they find it (m)."""
+    if is_mono(image):
+        raise UserError(MONO)
+    view = PlateLocator(rig, camera).locate(image).view
+    across = np.linspace(-0.5, 0.5, 15) * rig.ball.radius_m
+    patch = _most_colourful(rig, image, view) + [[(x, y, 0) for x in across] for y in across]
+    settings = _limits(sample(image, view.pixels(patch)))
+    sighting = Tracker(rig.changed({"tracker": settings}), camera).find(image)
+    if sighting.problem:
+        raise UserError(
+            f"the colour measured on the plate does not give a ball: {sighting.problem}"
+        )
+    return settings, sighting.position
+
+
+def _most_colourful(rig: Rig, image: Image, view: PlateView) -> Array:
+    plate = PlateMap(rig)
+    on_plate = np.abs(plate.places) <= rig.plate.size_m / 2
+    score = spot_score(tint(plate.draw(image, view))) * np.outer(on_plate, on_plate)
+    if score.max() < _MIN_SCORE:
+        raise UserError(
+            "nothing on the plate has a clear colour; put the ball on it alone, and use a "
+            "coloured ball, not a white, grey or black one"
+        )
+    return plate.point(*divmod(int(score.argmax()), len(score)))
+
+
+def _limits(colours: Image) -> dict[str, float]:
+    hsv = cv2.cvtColor(colours.astype(np.float32) / 255, cv2.COLOR_BGR2HSV)
+    hues, saturations, values = hsv.reshape(-1, 3).T.astype(float)
+    # The mean of angles, in which a highlight, having no hue, has no weight
+    hue = np.degrees(np.angle(saturations @ np.exp(1j * np.radians(hues)))) % 360
+    spread = np.percentile(np.abs(hue_difference(hues, hue)), 75)
+    return {
+        "hue_deg": round(float(hue), 1),
+        "hue_tolerance_deg": round(float(min(_HUE_ROOM + spread, 45)), 1),
+        "min_saturation": round(float(max(_SATURATION_SHARE * np.median(saturations), 0.1)), 2),
+        "min_value": round(float(_VALUE_SHARE * np.median(values)), 2),
+    }

@@ -1,0 +1,83 @@
+"""Tracking the ball through footage, into a CSV file and an overlay video."""
+
+import csv
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import cv2
+
+from ballplate_control.errors import UserError, unknown
+from ballplate_control.rig import Rig
+from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.overlay import draw_overlay
+from ballplate_control.vision.tracker import Sighting, Tracker
+from ballplate_eval.footage.source import Footage
+from ballplate_eval.progress import progress
+
+COLUMNS = ("frame", "found", "x_m", "y_m")
+CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
+
+
+@dataclass
+class Tally:
+    """How a run went."""
+
+    frames: int = 0
+    frames_with_plate: int = 0
+    #: In how many frames each problem hid the ball.
+    problems: Counter[str] = field(default_factory=Counter)
+
+    def add(self, sighting: Sighting) -> None:
+        """Count a frame."""
+        self.frames += 1
+        self.frames_with_plate += sighting.view is not None
+        if sighting.problem:
+            self.problems[sighting.problem] += 1
+
+
+def track(
+    footage: Footage, camera: CameraModel, rig: Rig, out: Path, overlay: Path | None
+) -> Tally:
+    """Write a row for each frame as it is read. If a frame is bad, the earlier rows stay."""
+    tracker, tally = Tracker(rig, camera), Tally()
+    with ExitStack() as stack:
+        rate = footage.rate if 1 <= footage.rate <= 1000 else 1 / rig.control.dt
+        video = stack.enter_context(_video(overlay, camera, rate)) if overlay else None
+        rows = csv.writer(stack.enter_context(out.open("x", newline="")), lineterminator="\n")
+        report = stack.enter_context(progress(max(footage.count, 1)))
+        rows.writerow(COLUMNS)
+        try:
+            for image in footage.frames:
+                sighting = tracker.find(image)
+                rows.writerow(_row(tally.frames, sighting))
+                if video:
+                    video.write(draw_overlay(image, sighting, rig))
+                tally.add(sighting)
+                report(min(tally.frames, footage.count), f"frame {tally.frames}")
+        except UserError as error:
+            raise UserError(f"{error}. The {tally.frames} frames before are in {out}") from None
+    return tally
+
+
+def _row(frame: int, sighting: Sighting) -> tuple[object, ...]:
+    if sighting.problem:
+        return frame, 0, "", ""
+    return frame, 1, *(f"{value:.5f}" for value in sighting.position)
+
+
+@contextmanager
+def _video(path: Path, camera: CameraModel, rate: float) -> Iterator[cv2.VideoWriter]:
+    if path.suffix.lower() not in CODECS:
+        raise unknown("kind of overlay video", path.name, CODECS)
+    codec = cv2.VideoWriter_fourcc(*CODECS[path.suffix.lower()])
+    size = camera.width, camera.height
+    video = cv2.VideoWriter(str(path.absolute()), codec, round(rate, 2), size)
+    if not video.isOpened():
+        raise UserError(f"cannot write the video {path}; choose another --overlay")
+    try:
+        yield video
+    finally:
+        video.release()
