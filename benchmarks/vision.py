@@ -22,16 +22,16 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
 from rendered import qpos_at, rendered_clip
 from trials import drawn_clip, score
 
-CLIPS, CLIP_FRAMES = 60, 25
+SEEDS, CLIP_FRAMES = range(1000, 1060), 25
 LAP_FRAMES, ROUNDS = 150, 7
 
 
 def accuracy():
-    """Seeds from 0 up; the tracker's constants were chosen on seeds from 1,000,000 up."""
+    """On seeds that neither the tests nor the choice of the tracker's constants used."""
     print("| Frames | Drawn by | Count | Found | RMS, mm | Worst, mm |\n|---|---|---|---|---|---|")
     for hard in (False, True):
         for name, clip in (("MuJoCo", rendered_clip), ("ray casting", drawn_clip)):
-            result = score(clip(seed, CLIP_FRAMES, hard) for seed in range(CLIPS))
+            result = score(clip(seed, CLIP_FRAMES, hard) for seed in SEEDS)
             print(
                 f"| {'spoilt' if hard else 'clean'} | {name} | {result.frames:,} | "
                 f"{100 * result.found:.1f} % | {result.rms_mm:.2f} | {result.worst_mm:.2f} |"

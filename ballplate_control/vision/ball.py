@@ -10,26 +10,17 @@ import numpy as np
 from ballplate_control.arrays import Array
 from ballplate_control.rig import Rig
 from ballplate_control.vision.colour import BallColour
-from ballplate_control.vision.edges import Scan
 from ballplate_control.vision.images import Image, sample
+from ballplate_control.vision.outline import ENDS, Outline
 from ballplate_control.vision.pose import PlateView
 
 #: The map's cells in one ball radius, and the sides of squares that lie in and around a ball.
-_CELLS, _INSIDE, _AROUND = 4, 7, 13
+_CELLS, _INSIDE, _AROUND = 3, 5, 9
 #: The map is projected exactly at this many points a side, and by a polynomial in between.
 _KNOTS = 7
 #: By how much the inner square must be fuller of colour than the outer. A whole ball gives 0.6.
 _MIN_SPOT = 0.22
 _MAX_SPOTS = 5
-_SPOKES = 32
-#: How far the outline is looked for, and how far it may stray from a circle, in radii.
-_REACH, _ROUNDNESS = 0.6, 0.09
-_MIN_CONTRAST = 10
-_ANGLES = np.arange(_SPOKES) * 2 * np.pi / _SPOKES
-_DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
-_ENDS = _DIRECTIONS[:, None] * [[1 - _REACH], [1 + _REACH]]
-#: Triples of spokes, each within half a turn, so that one lies on whichever side is visible.
-_TRIPLES = (np.arange(0, _SPOKES, 2)[:, None] + np.arange(3) * _SPOKES // 4) % _SPOKES
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +67,7 @@ class BallFinder:
     def __init__(self, rig: Rig) -> None:
         self._radius = rig.ball.radius_m
         self._map, self._colour = PlateMap(rig), BallColour(rig.tracker)
-        self._scan, self._broad_scan = Scan(samples=25, blur=0.12), Scan(samples=25, blur=0.25)
+        self._outline = Outline(self._colour)
 
     def spots(self, image: Image, view: PlateView) -> list[Spot]:
         """Whatever has the ball's colour and about its size, the most ball-like first."""
@@ -95,22 +86,8 @@ class BallFinder:
         """A sphere's outline is a circle only on a plane that faces the camera: measure there."""
         centre = view.in_camera(guess)
         axes = self._radius * facing_axes(centre)
-        colours = self._scan.colours(image, view.camera.project(centre + _ENDS @ axes))
-        place, fall = self._scan.peaks(self._outline_strength(colours))
-        points = _DIRECTIONS * (1 + _REACH * place[:, None])
-        offset, size, outline = _fit_circle(points, fall > _MIN_CONTRAST)
+        offset, size, outline = self._outline.fit(image, view.camera.project(centre + ENDS @ axes))
         return Spot(view.meet(centre + offset @ axes, self._radius)[:2], size, outline)
-
-    def _outline_strength(self, colours: Image) -> np.ndarray:
-        """Large where the ball's colour fades outwards and the picture has a sharp edge.
-
-        Colour tells the ball's edge from a marker's or a shadow's, but JPEG and YUV blur it.
-        Brightness stays sharp.
-        """
-        absence = -self._colour.amount(colours)
-        brightness = self._scan.slopes(cv2.cvtColor(colours, cv2.COLOR_BGR2GRAY))
-        sharp = cv2.magnitude(self._scan.slopes(absence), brightness)
-        return np.sqrt(sharp * np.maximum(self._broad_scan.slopes(absence), 0))
 
 
 def spot_score(levels: Image) -> Image:
@@ -123,15 +100,3 @@ def facing_axes(point: Array) -> Array:
     x, y, z = point.tolist()
     side, length = math.hypot(x, z), math.hypot(x, y, z)
     return np.array([[z * length, 0, -x * length], [-x * y, side**2, -y * z]]) / (side * length)
-
-
-def _fit_circle(points: Array, usable: np.ndarray) -> tuple[Array, float, float]:
-    """Centre and radius of the near-unit circle that most points are on, and their share."""
-    # |p|² = 2 c . p + (r² - |c|²) is linear, and its residual is 2 r times a point's distance
-    terms, squares = np.column_stack([2 * points, np.ones(len(points))]), (points**2).sum(axis=1)
-    trials = np.linalg.solve(terms[_TRIPLES], squares[_TRIPLES, None])[..., 0]
-    misses = np.minimum(np.abs(trials @ terms.T - squares), 2 * _ROUNDNESS)
-    on_circle = usable & (misses[(misses @ usable).argmin()] < 2 * _ROUNDNESS)
-    chosen = terms.T * on_circle
-    x, y, rest = np.linalg.solve(chosen @ terms + 1e-9 * np.eye(3), chosen @ squares).tolist()
-    return np.array([x, y]), math.sqrt(abs(rest + x * x + y * y)), on_circle.sum() / len(points)

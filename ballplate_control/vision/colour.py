@@ -28,7 +28,7 @@ class BallColour:
 
     def amount(self, colours: Image) -> np.ndarray:
         """How much of the ball's hue each colour holds. White, grey and black all hold none."""
-        return colours @ self._axis
+        return cv2.transform(colours.astype(np.float32), self._axis[None])
 
 
 def tint(image: Image) -> Image:

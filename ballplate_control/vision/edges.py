@@ -1,5 +1,6 @@
-"""Finding an edge along each of many short lines, to a fraction of a pixel."""
+"""Finding edges along short lines, to a fraction of a pixel, and fitting a shape to them."""
 
+import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array
@@ -11,16 +12,17 @@ class Scan:
 
     def __init__(self, samples: int, blur: float) -> None:
         """``blur`` is the sigma with which slopes are smoothed, on that same scale."""
-        places = np.linspace(-1, 1, samples)
+        self.places = places = np.linspace(-1, 1, samples)
         self._step = places[1] - places[0]
-        self._blend = np.column_stack([1 - places, 1 + places]) / 2
+        self._blend = np.kron([1 - places, 1 + places], np.eye(2) / 2).astype(np.float32)
         gaps = (places[:-1, None] + self._step / 2 - places) / blur
         # Differences of neighbours, then a Gaussian of height 1: a sharp step keeps its size.
         self._slope = (np.diff(np.eye(samples)) @ np.exp(-(gaps**2) / 2)).astype(np.float32)
 
     def colours(self, image: Image, ends: Array) -> Image:
         """The colours ``(lines, samples, 3)`` between pixels ``(lines, 2 ends, 2)``."""
-        return sample(image, self._blend @ ends)
+        pixels = ends.reshape(-1, 4).astype(np.float32) @ self._blend
+        return sample(image, pixels.reshape(len(ends), -1, 2))
 
     def slopes(self, levels: np.ndarray) -> np.ndarray:
         """How steeply ``levels`` ``(lines, samples)`` rise at each sample."""
@@ -33,4 +35,12 @@ class Scan:
         before, top, after = slope.take(flat), slope.take(flat + 1), slope.take(flat + 2)
         # The vertex of the parabola through three slopes
         shift = (after - before) / np.maximum(4 * top - 2 * (before + after), 1e-6)
-        return (peak + 1 + shift.clip(-1, 1)) * self._step - 1, top
+        return (peak + 1 + np.minimum(np.maximum(shift, -1), 1)) * self._step - 1, top
+
+
+def least_squares(terms: Array, values: Array, weights: np.ndarray) -> Array:
+    """The x that best gives ``terms @ x = values``; zero if too few have weight to fix it."""
+    weighted = terms.T * weights
+    return cv2.solve(weighted @ terms, weighted @ values[:, None], flags=cv2.DECOMP_CHOLESKY)[
+        1
+    ].ravel()

@@ -14,6 +14,8 @@ from ballplate_control.vision.plate import ENOUGH_MARKERS, FEWEST_WHOLE, PlateFi
 from ballplate_control.vision.pose import PlateView, view_from_points
 from ballplate_control.vision.reading import PatternReader
 
+#: A change of pose (rad) between two frames that one fit does not follow exactly.
+_LARGE_TURN = 0.05
 _LAYOUT = (
     "the markers do not fit the plate's layout; place them as `ballplate markers` shows, and "
     "check markers.size_m, markers.offset_m and the camera's calibration"
@@ -55,7 +57,8 @@ class PlateLocator:
 
     def _follow(self, image: Image, last: PlateFit) -> PlateFit | None:
         fit = self._fitter.fit(image, last.view, last.markers)
-        if len(fit.markers) < len(last.markers):
+        turn = np.abs(fit.view.rotation - last.view.rotation).max()
+        if len(fit.markers) < len(last.markers) or turn > _LARGE_TURN:
             # A marker may be hidden, or the plate may have moved almost out of reach.
             fit = self._fitter.fit(image, fit.view, fit.markers or last.markers)
         return fit if self._exact(fit) and len(fit.markers) >= ENOUGH_MARKERS else None
@@ -80,7 +83,9 @@ class PlateLocator:
         self._check_area(view)
         fit = self._fitter.fit(image, view, ids)
         if len(ids) == FEWEST_WHOLE:
-            fit = self._fitter.fit(image, self._reader.swing(image, fit.view, ids), ids)
+            view = self._reader.swing(image, fit.view, ids)
+            others = np.flatnonzero(self._reader.partly(image, view)).tolist()
+            fit = self._fitter.fit(image, view, ids + others)
         fit = self._fitter.fit(image, fit.view, fit.markers or ids)
         if not self._exact(fit) or len(fit.markers) < min(len(ids), ENOUGH_MARKERS):
             raise NotSeen(_LAYOUT)

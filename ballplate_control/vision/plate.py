@@ -13,7 +13,7 @@ import numpy as np
 from ballplate_control.arrays import Array, Mask, cross
 from ballplate_control.vision import markers
 from ballplate_control.vision.colour import tint
-from ballplate_control.vision.edges import Scan
+from ballplate_control.vision.edges import Scan, least_squares
 from ballplate_control.vision.images import Image
 from ballplate_control.vision.pose import PlateView
 from ballplate_control.vision.reading import MIN_CONTRAST, PatternReader
@@ -27,14 +27,14 @@ _OUTWARDS = np.array([[1.0, 0, 0], [0, 1, 0], [-1, 0, 0], [0, -1, 0]])
 #: How far an edge is looked for, in cells. The next dark-to-light edge is two cells in.
 _REACH = 1.3
 #: Per iteration, the residual (in cells) at which an edge point counts a quarter.
-_SCALES = (0.4, 0.15, 0.08)
-#: Keeps a step finite when hardly any edge is in sight.
-_DAMPING = 1e-7 * np.eye(7)
+_SCALES = (0.15, 0.08)
+#: The edge points, of 20, that a marker needs in order to count.
+_MIN_POINTS = 3
 
 
 @dataclass(frozen=True, eq=False)
 class PlateFit:
-    """A pose, the ids of the markers that it rests on, and their edges' RMS error."""
+    """A pose, the ids of the markers that it rests on, and their edges' mean error."""
 
     view: PlateView
     markers: tuple[int, ...]
@@ -61,16 +61,22 @@ class PlateFitter:
         """The pose near ``view`` that fits the image best, starting from the ``expected`` ids."""
         rays, usable = self._edges(image, view)
         guessed = np.array([marker in expected for marker in markers.IDS])
-        view, errors = self._solve(view, rays, usable & guessed[self._owners], _SCALES)
-        trusted = self._reader.whole(image, view)
-        if trusted.sum() == FEWEST_WHOLE:
-            trusted |= self._reader.partly(image, view)
-        usable &= trusted[self._owners]
+        view, errors = self._solve(view, rays, usable & guessed[self._owners])
+        trusted = self._confirmed(image, view, usable)
         if trusted.sum() >= ENOUGH_MARKERS and (trusted != guessed).any():
-            view, errors = self._solve(view, rays, usable, _SCALES)
-        errors = errors[usable]
-        rms = float(np.sqrt(errors @ errors / len(errors))) if len(errors) else np.inf
-        return PlateFit(view, tuple(np.flatnonzero(trusted).tolist()), rms)
+            view, errors = self._solve(view, rays, usable & trusted[self._owners])
+            trusted &= self._confirmed(image, view, usable)
+        errors = errors[usable & trusted[self._owners]]
+        error = float(np.abs(errors).sum()) / len(errors) if len(errors) else np.inf
+        return PlateFit(view, tuple(np.flatnonzero(trusted).tolist()), error)
+
+    def _confirmed(self, image: Image, view: PlateView, usable: Mask) -> Mask:
+        """The markers whose patterns are where ``view`` puts them, and whose edges can hold it."""
+        held = usable.reshape(len(markers.IDS), -1).sum(axis=1) >= _MIN_POINTS
+        whole = held & self._reader.whole(image, view)
+        if whole.sum() == FEWEST_WHOLE:
+            return whole | (held & self._reader.partly(image, view))
+        return whole
 
     def _edges(self, image: Image, view: PlateView) -> tuple[Array, Mask]:
         """The camera's rays to the edge points, and which of these look like a marker's edge."""
@@ -80,17 +86,22 @@ class PlateFitter:
         usable = rise > np.maximum(tint(colours)[:, 4:-4].max(axis=1), MIN_CONTRAST)
         return view.in_camera(self._points + place[:, None] * self._reach), usable
 
-    def _solve(
-        self, view: PlateView, rays: Array, usable: Mask, scales: tuple[float, ...]
-    ) -> tuple[PlateView, Array]:
-        """Reweighted Gauss-Newton. Also gives each edge point's distance from its place (m)."""
-        jacobian, errors = self._jacobian(view), np.zeros(len(rays))
-        for scale in scales:
-            offsets = np.einsum("ij,ij->i", view.meet(rays) - self._points, self._normals)
-            weighted = jacobian.T * (usable / (1 + (errors / (scale * self._cell)) ** 2) ** 2)
-            step = np.linalg.solve(weighted @ jacobian + _DAMPING, weighted @ offsets)
-            view, errors = view.moved(step[:3], step[3:6]), offsets - jacobian @ step
-        return view, errors + step[6]
+    def _solve(self, view: PlateView, rays: Array, usable: Mask) -> tuple[PlateView, Array]:
+        """Two Gauss-Newton steps, the second robust. Also gives each edge point's error (m)."""
+        jacobian = self._jacobian(view)
+        step = least_squares(jacobian, self._offsets(view, rays), usable)
+        view = view.moved(step[:3], step[3:6])
+        offsets = self._offsets(view, rays)
+        errors = offsets - step[6]
+        for scale in _SCALES:
+            weights = usable / (1 + (errors / (scale * self._cell)) ** 2) ** 2
+            step = least_squares(jacobian, offsets, weights)
+            errors = offsets - jacobian @ step
+        return view.moved(step[:3], step[3:6]), errors + step[6]
+
+    def _offsets(self, view: PlateView, rays: Array) -> Array:
+        """How far outside its place (m) each ray meets the plate."""
+        return np.einsum("ij,ij->i", view.meet(rays) - self._points, self._normals)
 
     def _jacobian(self, view: PlateView) -> Array:
         """How far each edge seems to move outwards with the plate's turn, its shift, and bloom.

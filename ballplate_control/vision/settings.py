@@ -54,7 +54,7 @@ class TrackerSettings(Settings):
         0.03, "", "Smallest share of the image that the plate may fill.", ge=0, lt=1
     )
     max_marker_error_m: float = setting(
-        0.002, "m", "Largest RMS distance of the markers' edges from their places.", gt=0, le=0.02
+        0.002, "m", "Largest mean distance of the markers' edges from their places.", gt=0, le=0.02
     )
     search_every: int = setting(
         30, "frames", "How often the whole image is searched for markers while tracking.", ge=1

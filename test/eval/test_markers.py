@@ -39,7 +39,12 @@ def test_each_marker_is_printed_once_upright_and_at_its_size(
     found = [detect(page) for page in pages]
     assert sorted(marker for ids, _ in found for marker in ids) == [0, 1, 2, 3]
     for corners in np.concatenate([pixels for _, pixels in found]) / PIXELS_PER_MM:
-        assert np.rint((corners - corners[0]) / size_mm).tolist() == [[0, 0], [1, 0], [1, 1], [0, 1]]
+        assert np.rint((corners - corners[0]) / size_mm).tolist() == [
+            [0, 0],
+            [1, 0],
+            [1, 1],
+            [0, 1],
+        ]
         # The corners are the centres of the outermost black pixels.
         np.testing.assert_allclose(np.ptp(corners, axis=0) + 1 / PIXELS_PER_MM, size_mm, atol=0.21)
 

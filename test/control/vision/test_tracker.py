@@ -104,6 +104,20 @@ def test_one_id_twice_is_noticed_at_once_or_by_the_next_search():
     assert all(error_mm(each) < 0.3 for each in later[:-2])
 
 
+@pytest.mark.filterwarnings("error")
+def test_clutter_and_noise_over_the_plate_never_raise_or_misplace():
+    rng, tracker, errors = np.random.default_rng(0), Tracker(RIG, lens()), []
+    for _ in range(60):
+        image = FRAME.copy()
+        for x, y in rng.choice([270, 630], (3, 2)) - (0, 215) + rng.integers(0, 50, (3, 2)):
+            window = image[y : y + rng.integers(10, 50), x : x + rng.integers(10, 50)]
+            window[:] = rng.integers(
+                0, 256, rng.choice([1, 3]) if rng.random() < 0.7 else window.shape
+            )
+        errors.append(error_mm(tracker.find(image)))
+    assert np.isfinite(errors).sum() > 20 and np.nanmax(errors) < 5
+
+
 def test_a_marker_of_another_id_is_ignored():
     image = FRAME.copy()
     image[250:286, 420:456] = 255 * pattern(7).repeat(6, 0).repeat(6, 1)[..., None]
