@@ -22,7 +22,10 @@ setup(
     license="Apache-2.0",
     python_requires=">=3.10",
     packages=find_packages(include=["ballplate_*"]),
-    package_data={"ballplate_control": ["policies/*.npz"], "ballplate_eval": ["report/*.jinja"]},
+    package_data={
+        "ballplate_control": ["policies/*.npz", "fastdds.xml"],
+        "ballplate_eval": ["report/*.jinja"],
+    },
     data_files=data_files,
     entry_points={"console_scripts": ["ballplate = ballplate_eval.cli:main"]},
     install_requires=[
@@ -31,7 +34,8 @@ setup(
         "matplotlib>=3.6",
         "mujoco>=3.3.5",
         "numpy>=1.26",
-        "opencv-python-headless>=4.6",
+        "opencv-python-headless>=4.7",
+        "pillow>=9.1",
         "pydantic>=2.6",
         "PyYAML>=6",
         "rich>=13",

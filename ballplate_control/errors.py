@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+#: The exit status of a job that was stopped before it finished.
+INTERRUPTED = 130
+
 
 class UserError(Exception):
     """A problem that the user can fix. Commands and nodes print it without a traceback."""

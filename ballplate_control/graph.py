@@ -7,6 +7,8 @@ import os
 import secrets
 from dataclasses import dataclass, field
 
+from ballplate_control.errors import UserError
+
 #: A node that finds this variable ends when the process with that id is no longer its parent.
 PARENT_VARIABLE = "BALLPLATE_PARENT_PID"
 
@@ -34,6 +36,13 @@ class Graph:
         """Variables to add for each node that this process starts."""
         isolation = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
         return {PARENT_VARIABLE: str(os.getpid())} | (isolation if self.isolated else {})
+
+
+def truth(name: str, value: str) -> bool:
+    """A typed true or false."""
+    if value.lower() not in ("true", "false"):
+        raise UserError(f"{name} should be true or false, got {value!r}")
+    return value.lower() == "true"
 
 
 def private_namespace() -> str:

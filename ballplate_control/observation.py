@@ -42,6 +42,8 @@ SCALARS = {
 }
 #: One name an input, in order. A policy file holds this list, and must match it.
 LAYOUT = [f"{name}.{axis}" for name in VECTORS for axis in "xy"] + list(SCALARS)
+#: No normalised input is larger.
+LIMIT = 10.0
 
 _CENTRE = np.array([0.0] * 2 * len(VECTORS) + [centre for centre, _ in SCALARS.values()])
 _SIZE = np.array([*np.repeat(list(VECTORS.values()), 2), *(size for _, size in SCALARS.values())])
@@ -95,4 +97,4 @@ def observe(
         belief.noise_m,
         np.minimum(belief.age_s, 3.0),
     ]
-    return ((np.concatenate(features, axis=1) - _CENTRE) / _SIZE).clip(-10.0, 10.0)
+    return ((np.concatenate(features, axis=1) - _CENTRE) / _SIZE).clip(-LIMIT, LIMIT)

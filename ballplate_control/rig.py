@@ -5,13 +5,14 @@ from pathlib import Path
 import numpy as np
 from pydantic import model_validator
 
+from ballplate_control.driver import DriverSettings
 from ballplate_control.geometry import BallSettings, PlateSettings
 from ballplate_control.kalman import KalmanSettings
 from ballplate_control.kinematics import ArmSettings, Kinematics
 from ballplate_control.live_reference import ReferenceSettings
+from ballplate_control.motion import SafetySettings
 from ballplate_control.mpc import MpcSettings
 from ballplate_control.pid import PidSettings
-from ballplate_control.rig_settings import DriverSettings, SafetySettings
 from ballplate_control.settings import Settings, read_yaml, setting
 from ballplate_control.tick import ControlSettings
 from ballplate_control.vision.settings import CameraSettings, MarkerSettings, TrackerSettings

@@ -7,6 +7,7 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
+from ballplate_control.mount import MountCheck
 from ballplate_control.rig import Rig
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import Image, decode
@@ -23,10 +24,13 @@ class Watcher:
         self._rig = rig
         self._tracker: Tracker | None = None
         self._lens: tuple[Any, ...] = ()
-        self._no_lens = "waiting for camera/camera_info"
+        self._no_lens = "waiting for camera/camera_info; give the camera's driver its calibration"
         self._checksum, self._tilt_then, self._frozen = -1, np.zeros(2), False
         #: The last picture that could be decoded.
         self.image: Image | None = None
+        #: Why the last message could not be searched at all; empty if it could.
+        self.stream_problem = ""
+        self._mount = MountCheck(rig.plate)
 
     def calibrate(self, info: Any) -> None:
         """Take the camera's lens. Drivers repeat it with every image."""
@@ -49,16 +53,22 @@ class Watcher:
             self._tracker.reset()
 
     def look(self, message: Any, tilt: Array | None = None) -> Sighting:
-        """Find the ball. With the plate's ``tilt``, a frozen picture is noticed."""
-        if self._tracker is None:
-            return Sighting(problem=self._no_lens)
+        """Find the ball. With the plate's ``tilt``, it notices a frozen picture or a turned plate."""
         try:
+            if self._tracker is None:
+                raise UserError(self._no_lens)
             self.image = decode(message)
             sighting = self._tracker.find(self.image)
         except UserError as error:
-            return Sighting(problem=str(error))
-        if tilt is not None and self._is_frozen(self.image, tilt):
+            self.stream_problem = str(error)
+            return Sighting(problem=self.stream_problem)
+        self.stream_problem, rotation = "", sighting.plate_rotation
+        if tilt is None or rotation is None:
+            return sighting
+        if self._is_frozen(self.image, tilt):
             return Sighting(problem="camera fault: its picture is frozen; restart its driver")
+        if problem := self._mount.problem(rotation, tilt):
+            return Sighting(problem=problem)
         return sighting
 
     def _is_frozen(self, image: Image, tilt: Array) -> bool:

@@ -1,6 +1,6 @@
 """Running a benchmark in one process, without ROS."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack
 from itertools import chain
 
@@ -14,10 +14,10 @@ from ballplate_control.residual import ResidualPid
 from ballplate_control.waypoints import find_shape
 from ballplate_eval.config import Config
 from ballplate_eval.loop import Loop
-from ballplate_eval.metrics import Trace
+from ballplate_eval.metrics import Row, Trace
 from ballplate_eval.plan import Batch, Plan
 from ballplate_eval.progress import progress
-from ballplate_eval.results import Results
+from ballplate_eval.results import Results, episode_rows
 from ballplate_sim.plant import Plant
 
 Measure = Callable[[Plant], Array]
@@ -44,6 +44,13 @@ def simulate(
         record[:, index] = plant.world.ball, tick.reference.position[:, 0], tick.tilt
         plant.step(controller.step(tick))
     return Trace(*record)
+
+
+def run_batches(
+    batches: Iterable[Batch], config: Config, policy: Policy | None = None
+) -> list[Row]:
+    """The rows of some batches, on one thread: the job of one worker among several."""
+    return [row for b in batches for row in episode_rows(b, simulate(b, config, policy, 1), config)]
 
 
 def run_plan(results: Results, run_batch: Callable[[Batch], Trace], by_cell: bool = False) -> None:

@@ -1,17 +1,15 @@
 """The whole configuration: the rig, plus the sections that only simulation reads."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import StringConstraints
+import yaml
 
 from ballplate_control.rig import Rig
 from ballplate_control.settings import Settings, read_yaml, setting
+from ballplate_eval.files import replace_file
 from ballplate_eval.training.settings import TrainingSettings
-from ballplate_sim.domains import CHANGES, DOMAINS, Domain
-
-# Commas separate names on the command line, and control characters would garble a terminal.
-DomainName = Annotated[str, StringConstraints(pattern=r"^[^,\x00-\x1f\x7f]{1,60}$")]
+from ballplate_sim.domains import CHANGES, Domain, DomainSection, on_standard
 
 
 class EpisodeSettings(Settings):
@@ -24,14 +22,11 @@ class EpisodeSettings(Settings):
     )
 
 
-class Config(Rig):
+class Config(DomainSection, Rig):
     """A file holds only what it changes."""
 
     episode: EpisodeSettings = EpisodeSettings()
     training: TrainingSettings = TrainingSettings()
-    domains: dict[DomainName, Domain] = setting(
-        DOMAINS, "", "Each is `standard` plus the keys given.", max_length=1000
-    )
 
     def rig(self) -> Rig:
         """The part that controllers may see. It holds no domain."""
@@ -40,17 +35,35 @@ class Config(Rig):
 
 def load_config(path: Path | None) -> Config:
     """The protocol's configuration with a file's changes."""
-    changes = read_yaml(path) if path else {}
-    if isinstance(changes.get("domains"), dict):
-        changes["domains"] = _on_standard(changes["domains"])
-    return Config().changed(changes, str(path))
+    return Config().changed(on_standard(read_yaml(path) if path else {}), str(path))
 
 
-def _on_standard(given: dict[str, Any]) -> dict[str, Any]:
-    """Every domain builds on ``standard``, so a change to that reaches them all."""
-    if not all(isinstance(keys, dict | None) for keys in given.values()):
-        return given  # validation says what is wrong
-    standard = given.get("standard") or {}
+def write_config(path: Path, config: Config) -> None:
+    """Write the file that :func:`load_config` turns into these settings."""
+    replace_file(
+        path, yaml.safe_dump(differences(config), sort_keys=False, allow_unicode=True).encode()
+    )
+
+
+def differences(config: Config) -> dict[str, Any]:
+    """The nested values that are not the protocol's: all that a file must hold."""
+    values = config.model_dump(mode="json")
+    changes = _changed(values, Config().model_dump(mode="json") | {"domains": values["domains"]})
+    domains, protocol = values["domains"], Domain().model_dump(mode="json")
+    for name, keys in domains.items():
+        base = protocol if name == "standard" else domains["standard"]
+        built_in = Domain(**CHANGES.get(name, {})).model_dump(mode="json", exclude_unset=True)
+        if (own := _changed(keys, base | built_in)) or name not in CHANGES:
+            shortest = {
+                key: low if low == high else [low, high] for key, (low, high) in own.items()
+            }
+            changes.setdefault("domains", {})[name] = shortest
+    return changes
+
+
+def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     return {
-        name: standard | CHANGES.get(name, {}) | (given.get(name) or {}) for name in CHANGES | given
+        key: _changed(value, defaults[key]) if isinstance(value, dict) else value
+        for key, value in values.items()
+        if value != defaults[key]
     }

@@ -4,6 +4,7 @@ import os
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 from ballplate_control.errors import UserError
@@ -20,6 +21,19 @@ def claim_folder(folder: Path, first_file: str, advice: str = "choose another --
         raise UserError(f"{folder} already exists and is not an empty folder; {advice}") from None
     except OSError as error:
         raise UserError(f"cannot create {folder}: {error.strerror}") from None
+
+
+def require_new(path: Path, option: str = "--out") -> None:
+    """Refuse a path that exists, or that has no folder to go in, before any work is done."""
+    if path.exists() or path.is_symlink():
+        raise UserError(f"{path} already exists; remove it, or choose another {option}")
+    if not path.parent.is_dir():
+        raise UserError(f"{path.parent} is not a folder; create it, or choose another {option}")
+
+
+def dated_name() -> str:
+    """A name for a new run: the local date and time, to the millisecond."""
+    return f"{datetime.now():%Y-%m-%d-%H%M%S-%f}"[:-3]
 
 
 def replace_file(path: Path, content: bytes) -> None:

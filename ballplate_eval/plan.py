@@ -104,14 +104,19 @@ def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
         extent=Extent().changed(numbers, "argument"),
         config=config,
     )
-    if plan.episodes > MAX_EPISODES:
-        raise UserError(f"{plan.episodes:,} episodes are more than the limit of {MAX_EPISODES:,}")
     policies = {
         name: load_policy(Path(file or SHIPPED)) for name, file in request.policies().items()
     }
     for policy in policies.values():
         require_match(policy, config)
-    return plan, policies
+    return check_size(plan), policies
+
+
+def check_size(plan: Plan) -> Plan:
+    """The plan, unless it is too large."""
+    if plan.episodes > MAX_EPISODES:
+        raise UserError(f"{plan.episodes:,} episodes are more than the limit of {MAX_EPISODES:,}")
+    return plan
 
 
 def _check_controllers(request: Request) -> None:

@@ -8,8 +8,7 @@ import re
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ballplate_control.errors import UserError
-from ballplate_control.graph import Graph, NodeSpec, private_namespace
+from ballplate_control.graph import Graph, NodeSpec, private_namespace, truth
 
 #: Each argument's default and description: a flag of ``ballplate benchmark``, and a launch argument.
 ARGUMENTS = {
@@ -34,13 +33,6 @@ OWN_NODE = "node"
 def split(names: str) -> list[str]:
     """A list that was typed with commas, without repeats."""
     return list(dict.fromkeys(name.strip() for name in names.split(",") if name.strip()))
-
-
-def truth(name: str, value: str) -> bool:
-    """A typed true or false."""
-    if value.lower() not in ("true", "false"):
-        raise UserError(f"{name} should be true or false, got {value!r}")
-    return value.lower() == "true"
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from ballplate_control.policy import Policy
 from ballplate_control.references import SHAPES
 from ballplate_control.waypoints import find_shape
 from ballplate_eval.config import Config
-from ballplate_eval.files import claim_folder, replace_file, uninterrupted
+from ballplate_eval.files import claim_folder, dated_name, replace_file, uninterrupted
 from ballplate_eval.metrics import Row, Trace, score
 from ballplate_eval.plan import Batch, Plan
 from ballplate_eval.report.page import write_report
@@ -49,9 +49,8 @@ class Results(RunFolder):
     """At every moment the folder holds whole cells, and says whether the run has finished."""
 
     def __init__(self, out: str, plan: Plan, policies: Mapping[str, Policy], graph: bool) -> None:
-        now = datetime.now().astimezone()
-        path = Path(out or f"results/{now:%Y-%m-%d-%H%M%S-%f}"[:-3]).expanduser()
-        started = now.isoformat(timespec="seconds")
+        path = Path(out or f"results/{dated_name()}").expanduser()
+        started = datetime.now().astimezone().isoformat(timespec="seconds")
         super().__init__(
             path, RunInfo(started=started, graph=graph, versions=provenance(), plan=plan)
         )

@@ -3,7 +3,7 @@
 import csv
 import io
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from rich import box
@@ -46,33 +46,38 @@ def _value(column: str, cell: str) -> str | float:
     return int(cell) if cell.isdigit() else float(cell or "nan")
 
 
-def _shown(name: str, factor: float, form: str) -> Callable[[Row], str]:
-    def show(row: Row) -> str:
-        keys = [key for key in (name, f"{name}_low", f"{name}_high") if key in row]
-        value, *interval = (format(factor * float(row[key]), form) for key in keys)
-        if math.isnan(float(row[name])):
-            return "–"
-        return f"{value} [{', '.join(interval)}]" if interval else value
-
-    return show
-
-
-_COLUMNS: dict[str, Callable[[Row], str]] = {
-    "Domain": lambda row: str(row["domain"]),
-    "Controller": lambda row: str(row["controller"]),
-    "Drops, %": _shown("drop_rate", 100, ".1f"),
-    "RMSE, mm": _shown("rmse_m", 1000, ".1f"),
-    "RMSE − pid, mm": _shown("rmse_diff_m", 1000, "+.1f"),
-    "Settled, mm": _shown("settled_rmse_m", 1000, ".1f"),
-    "Tilt rate, rad/s": _shown("tilt_rate_rms", 1, ".3f"),
-    "Recovery, s": _shown("recovery_s", 1, ".2f"),
+#: Each column that people see: its heading, and for a number its factor and format.
+_SHOWN = {
+    "domain": ("Domain", 1, ""),
+    "controller": ("Controller", 1, ""),
+    "seed": ("Episode", 1, "d"),
+    "source": ("From", 1, ""),
+    "dropped": ("Dropped", 1, "d"),
+    "drop_rate": ("Drops, %", 100, ".1f"),
+    "rmse_m": ("RMSE, mm", 1000, ".1f"),
+    "rmse_diff_m": ("RMSE − pid, mm", 1000, "+.1f"),
+    "settled_rmse_m": ("Settled, mm", 1000, ".1f"),
+    "tilt_rate_rms": ("Tilt rate, rad/s", 1, ".3f"),
+    "recovery_s": ("Recovery, s", 1, ".2f"),
 }
 
 
-def readable(summary: Sequence[Row]) -> dict[str, list[str]]:
+def readable(rows: Sequence[Row]) -> dict[str, list[str]]:
     """Each heading's cells, with intervals in brackets. Columns that hold nothing are left out."""
-    columns = {title: [show(row) for row in summary] for title, show in _COLUMNS.items()}
+    columns = {
+        _SHOWN[key][0]: [_show(row, key) for row in rows] for key in _SHOWN if key in rows[0]
+    }
     return {title: cells for title, cells in columns.items() if set(cells) != {"–"}}
+
+
+def _show(row: Row, key: str) -> str:
+    value, (_, factor, form) = row[key], _SHOWN[key]
+    if isinstance(value, str):
+        return value
+    if math.isnan(value):
+        return "–"
+    ends = [format(factor * row[key + end], form) for end in ("_low", "_high") if key + end in row]
+    return format(factor * value, form) + (f" [{', '.join(ends)}]" if ends else "")
 
 
 def print_table(columns: dict[str, list[str]]) -> None:
@@ -81,7 +86,7 @@ def print_table(columns: dict[str, list[str]]) -> None:
     console.width = console.width if console.is_terminal else 400
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     for title in columns:
-        text = title.lower() in TEXT_COLUMNS
+        text = title.lower() in (*TEXT_COLUMNS, "key")
         table.add_column(title, justify="left" if text else "right", overflow="fold")
     for cells in zip(*columns.values(), strict=True):
         table.add_row(*(cell if console.width >= 130 else cell.split(" [")[0] for cell in cells))

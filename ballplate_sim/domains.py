@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ValidationInfo, field_validator
+from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationInfo, field_validator
 
 from ballplate_control.arrays import Array
-from ballplate_control.settings import Settings, setting
+from ballplate_control.settings import Settings, read_yaml, setting
 
 MAX_DELAY_S = 1.0
 START_RADIUS_M = 0.02
@@ -93,6 +94,36 @@ CHANGES: dict[str, dict[str, Any]] = {
     },
 }
 DOMAINS = {name: Domain(**changes) for name, changes in CHANGES.items()}
+
+
+# Commas separate names on the command line, and control characters would garble a terminal.
+DomainName = Annotated[str, StringConstraints(pattern=r"^[^,\x00-\x1f\x7f]{1,60}$")]
+
+
+class DomainSection(Settings):
+    """The ``domains`` of a file."""
+
+    domains: dict[DomainName, Domain] = setting(
+        DOMAINS, "", "Each is `standard` plus the keys given.", max_length=1000
+    )
+
+
+def on_standard(content: dict[str, Any]) -> dict[str, Any]:
+    """A file's content with every domain built on ``standard``, so a change to that reaches all."""
+    given = content.get("domains")
+    if not isinstance(given, dict) or not all(isinstance(v, dict | None) for v in given.values()):
+        return content  # validation says what is wrong, if anything is
+    standard = given.get("standard") or {}
+    domains = {
+        name: standard | CHANGES.get(name, {}) | (given.get(name) or {}) for name in CHANGES | given
+    }
+    return content | {"domains": domains}
+
+
+def load_domains(path: Path | None) -> dict[str, Domain]:
+    """The benchmark's domains, and a file's."""
+    given = on_standard(read_yaml(path) if path else {}).get("domains")
+    return DomainSection().changed({"domains": given}, str(path)).domains
 
 
 class BatchDomain(BaseModel):

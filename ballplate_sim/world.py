@@ -71,6 +71,14 @@ class World:
         self._normal[lane], self._plate_spin[lane] = (0, 0, 1), 0.0
         self.tilt[lane], self.ball[lane] = 0.0, draw.start_m
 
+    def place_ball(self, lane: int, position: Array, joints: Array) -> None:
+        """Put the ball at rest on the plate, with the arm at ``joints``."""
+        pose = self.kinematics.plate_pose(joints[None])[0]
+        centre = pose[:3] @ (*position, self._radius, 1)
+        self.state[lane] = 0.0
+        self.state[lane, QPOS] = [*joints, *centre, 1, 0, 0, 0]
+        self.ball[lane] = position
+
     def push(self, lane: int, velocity: Array) -> None:
         """Add a velocity along the plate (m/s), with the spin that keeps the ball rolling."""
         state, normal = self.state[lane], self._normal[lane]

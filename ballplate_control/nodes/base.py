@@ -4,12 +4,13 @@ import os
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 import rclpy
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
@@ -20,6 +21,7 @@ from rclpy.parameter_service import ParameterService
 from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from rclpy.subscription import Subscription
 
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.graph import PARENT_VARIABLE
@@ -29,6 +31,7 @@ from ballplate_control.settings import S
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Health = tuple[bytes, str]
+NAP_S = 0.02
 
 
 class BaseNode(Node):
@@ -47,6 +50,7 @@ class BaseNode(Node):
             ParameterService(self)
         #: Set by Ctrl-C or SIGTERM.
         self.stopping = False
+        self.idle_spins = 0
         self._reported: Health = (OK, "")
         self._diagnostics = self.publisher(DIAGNOSTICS)
         self.every(1.0, self._report)
@@ -99,13 +103,13 @@ class BaseNode(Node):
     def subscribe(
         self,
         topic: Topic,
-        callback: Callable[[Any], None],
+        callback: Callable[..., None],
         qos: QoSProfile | None = None,
         raw: bool = False,
-    ) -> None:
+    ) -> Subscription:
         """Subscribe with the topic's QoS, or another."""
         events = SubscriptionEventCallbacks(use_default_callbacks=not self.lock_step)
-        self.create_subscription(
+        return self.create_subscription(
             topic.type, topic.name, callback, qos or topic.qos, event_callbacks=events, raw=raw
         )
 
@@ -121,14 +125,22 @@ class BaseNode(Node):
         """A level and a message, asked for once a second."""
         return OK, "running"
 
-    def details(self) -> dict[str, str]:
-        """Values to report beside the health."""
-        return {}
-
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Work until asked to stop."""
         while not self.stopping:
             executor.spin_once()
+
+    def nap_and_drain(self, executor: SingleThreadedExecutor) -> None:
+        """Let messages queue up, then take them together, which is cheaper than one by one.
+
+        Each subscription's callback must set ``idle_spins`` to zero.
+        """
+        time.sleep(NAP_S)
+        deadline, self.idle_spins = time.monotonic() + 4 * NAP_S, 0
+        # One spin without a message only ends the executor's round; two mean that nothing is left.
+        while self.idle_spins < 2 and time.monotonic() < deadline:
+            self.idle_spins += 1
+            executor.spin_once(timeout_sec=0)
 
     def check_parameters(self) -> None:
         """Refuse a parameter that nothing declared: it is misspelt."""
@@ -148,20 +160,19 @@ class BaseNode(Node):
             else:
                 self.get_logger().warning(text)
         self._reported = level, text
-        values = [KeyValue(key=key, value=value) for key, value in self.details().items()]
         status = DiagnosticStatus(
-            level=level, name=self.get_name(), message=text, hardware_id="ballplate", values=values
+            level=level, name=self.get_name(), message=text, hardware_id="ballplate"
         )
         report = DiagnosticArray(status=[status])
         report.header.stamp = self.get_clock().now().to_msg()
         self._diagnostics.publish(report)
 
 
-def run_node(make: Callable[[], BaseNode]) -> None:
+def run_node(make: Callable[[], BaseNode], arguments: list[str] | None = None) -> None:
     """Run a node until Ctrl-C or SIGTERM. A ``UserError`` ends it with a message and status 1."""
     # rclpy's own handler would close the context at once, and the arm could not be levelled.
     try:
-        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
     except RuntimeError as error:
         sys.exit(f"Error: {error}")
     try:

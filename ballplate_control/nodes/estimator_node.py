@@ -1,6 +1,7 @@
 """``estimator_node``: positions or images to ball/state. It makes the tick."""
 
 import time
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ballplate_control.errors import unknown
 from ballplate_control.kalman import KalmanFilter
 from ballplate_control.nodes import messages as m
 from ballplate_control.nodes.base import ERROR, OK, WARN, Health, run_node
+from ballplate_control.nodes.frames import FrameSubscription, allow_large_messages
 from ballplate_control.nodes.tick_node import SILENCE_S, Inputs, TickNode
 from ballplate_control.pacer import Pacer
 
@@ -42,7 +44,8 @@ class EstimatorNode(TickNode):
         self._output = self.publisher(m.BALL_STATE)
         self.restart()
         if self.lock_step:
-            self.listen([m.PLATE_STATE, self._sources[0]])
+            # An image's frame_id names the camera, so the epoch comes from the plate.
+            self.listen([m.PLATE_STATE, m.IMAGE] if self._camera else [m.BALL_MEASURED])
         else:
             self._listen_in_real_time()
 
@@ -74,7 +77,7 @@ class EstimatorNode(TickNode):
         self._plate = JointState()
         self.subscribe(m.PLATE_STATE, self._on_plate)
         for topic in self._sources:
-            self.subscribe(topic, lambda raw, t=topic: self._on_frame(t, raw), m.NEWEST, raw=True)  # type: ignore[misc]
+            FrameSubscription(self, topic, partial(self._on_frame, topic))
         self._timer = self.every(1.0, self._on_deadline)
         self._timer.cancel()
 
@@ -119,4 +122,5 @@ class EstimatorNode(TickNode):
 
 def main() -> None:
     """Run the node."""
+    allow_large_messages()
     run_node(EstimatorNode)

@@ -1,64 +1,71 @@
 """Turning a graph into actions for ``ros2 launch``."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping, Sequence
+from difflib import get_close_matches
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ballplate_control.errors import UserError, unknown
-from ballplate_control.graph import Graph, NodeSpec
-from launch import LaunchContext, LaunchDescription
-
-#: A launch argument's default and description.
-Arguments = Mapping[str, tuple[str, str]]
+from ballplate_control.errors import INTERRUPTED, UserError, unknown
+from ballplate_control.graph import Graph
+from launch import Action, LaunchContext, LaunchDescription
 
 
-def describe(
-    arguments: Arguments, build: Callable[[dict[str, str]], Graph], vital: Callable[[str], bool]
+def declare(
+    arguments: Mapping[str, tuple[str, str]], build: Callable[[dict[str, str]], Sequence[Action]]
 ) -> LaunchDescription:
-    """A launch of the graph that ``build`` makes from the arguments' values.
+    """A launch of what ``build`` makes of the arguments, each given by default and description."""
 
-    It ends when a node for whose name ``vital`` holds does, and fails if that node failed.
-    """
+    def actions(context: LaunchContext) -> list[Action]:
+        return list(build({name: context.launch_configurations[name] for name in arguments}))
 
-    def actions(context: LaunchContext) -> list[Node]:
-        values = dict(context.launch_configurations)
-        # ros2 launch would ignore a misspelt argument, and run with the default.
-        for name in (argument.partition(":=")[0] for argument in context.argv):
-            if name not in arguments:
+    def check(context: LaunchContext) -> None:
+        # ros2 launch would ignore a misspelt argument, and run with the default. One unlike
+        # any of these may belong to a launch file that includes this one.
+        typed = [argument.partition(":=")[0] for argument in context.argv]
+        for name in typed:
+            if name not in arguments and get_close_matches(name, arguments, cutoff=0.7):
                 raise unknown("launch argument", name, arguments)
-        graph = build({name: values[name] for name in arguments})
-        return [_node(graph, spec, vital(spec.name)) for spec in graph.nodes]
 
     declarations = [
         DeclareLaunchArgument(name, default_value=default, description=text)
         for name, (default, text) in arguments.items()
     ]
-    return LaunchDescription([*declarations, OpaqueFunction(function=actions)])
+    functions = [OpaqueFunction(function=check), OpaqueFunction(function=actions)]
+    return LaunchDescription([*declarations, *functions])
 
 
-def _node(graph: Graph, spec: NodeSpec, vital: bool) -> Node:
-    def ended(event: Any, context: LaunchContext) -> list[Shutdown] | None:
-        if vital and event.returncode != 0 and not context.is_shutdown:
-            raise UserError(f"{spec.name} ended with status {event.returncode}")
-        return [Shutdown()] if vital and not context.is_shutdown else None
+def node_actions(graph: Graph, vital: Container[str] | None = None) -> list[Node]:
+    """The graph's nodes. The launch ends with any that is ``vital``; by default all are."""
+    return [
+        Node(
+            package=spec.package,
+            executable=spec.executable,
+            name=spec.name,
+            namespace=graph.namespace,
+            parameters=[
+                {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
+            ],
+            additional_env=graph.environment() | {"PYTHONUNBUFFERED": "1"},
+            output="screen",
+            output_format="{line}",
+            on_exit=end_launch(spec.name) if vital is None or spec.name in vital else None,
+            sigterm_timeout="3",
+            sigkill_timeout="1",
+        )
+        for spec in graph.nodes
+    ]
 
-    values = {
-        name: ParameterValue(value, value_type=type(value))
-        for name, value in spec.parameters.items()
-    }
-    return Node(
-        package=spec.package,
-        executable=spec.executable,
-        name=spec.name,
-        namespace=graph.namespace,
-        parameters=[values],
-        additional_env=graph.environment() | {"PYTHONUNBUFFERED": "1"},
-        output="screen",
-        output_format="{line}",
-        on_exit=ended,
-        sigterm_timeout="3",
-        sigkill_timeout="1",
-    )
+
+def end_launch(name: str) -> Callable[[Any, LaunchContext], list[Action]]:
+    """An exit handler that ends the launch, with a failure if the process had one."""
+
+    def ended(event: Any, context: LaunchContext) -> list[Action]:
+        # An exception is the only way to give ros2 launch a status other than zero.
+        if event.returncode != 0 and (event.returncode == INTERRUPTED or not context.is_shutdown):
+            raise UserError(f"{name} ended with status {event.returncode}")
+        return [] if context.is_shutdown else [Shutdown()]
+
+    return ended

@@ -27,6 +27,7 @@ RELIABLE = QoSProfile(depth=2 * MAX_LAG_TICKS)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: Takes reliable and best-effort publishers alike, and builds no backlog.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+DEEP_BEST_EFFORT = QoSProfile(depth=RELIABLE.depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 
 BALL, TILT = ("x", "y"), ("tilt_x", "tilt_y")
 #: The frame of RViz markers and clicked points.

@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from ballplate_control.errors import UserError
+from ballplate_control.errors import INTERRUPTED, UserError
 
 COMMANDS = (
     *("benchmark", "report", "replay", "sweep", "train", "tune"),
@@ -35,7 +35,7 @@ class _Commands(click.Group):
             super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
-            sys.exit(130)
+            sys.exit(INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of its output has gone
         except (UserError, OSError) as error:

@@ -23,10 +23,10 @@ from ballplate_eval.cli import options
 def command(out: Path, paper: str, config: Path | None) -> None:
     """Write the plate's markers as a sheet to print at 100 %."""
     from ballplate_control.rig import load_rig
-    from ballplate_eval.footage.outputs import require_new
+    from ballplate_eval.files import require_new
     from ballplate_eval.footage.sheet import marker_sheet
 
-    require_new(out, "--out")
+    require_new(out)
     if out.suffix.lower() != ".pdf":
         raise UserError(f"the sheet is a PDF, which keeps its scale; end --out {out} in .pdf")
     content = marker_sheet(load_rig(config), paper)

@@ -14,6 +14,7 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_PATH = click.Path(path_type=Path)
 
 config = click.option("--config", type=FILE, help="YAML file with the settings that you change.")
+bag = click.argument("bag", type=click.Path(exists=True, path_type=Path))
 out_folder = click.option("--out", type=NEW_PATH, required=True, help="A new folder for results.")
 
 

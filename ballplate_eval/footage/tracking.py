@@ -2,23 +2,20 @@
 
 import csv
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 
-import cv2
-
-from ballplate_control.errors import UserError, unknown
+from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.overlay import draw_overlay
 from ballplate_control.vision.tracker import Sighting, Tracker
 from ballplate_eval.footage.source import Footage
 from ballplate_eval.progress import progress
+from ballplate_eval.video import video
 
 COLUMNS = ("frame", "found", "x_m", "y_m")
-CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
 
 
 @dataclass
@@ -45,7 +42,8 @@ def track(
     tracker, tally = Tracker(rig, camera), Tally()
     with ExitStack() as stack:
         rate = footage.rate if 1 <= footage.rate <= 1000 else 1 / rig.control.dt
-        video = stack.enter_context(_video(overlay, camera, rate)) if overlay else None
+        size = camera.width, camera.height
+        add_frame = stack.enter_context(video(overlay, size, rate)) if overlay else None
         rows = csv.writer(stack.enter_context(out.open("x", newline="")), lineterminator="\n")
         report = stack.enter_context(progress(max(footage.count, 1)))
         rows.writerow(COLUMNS)
@@ -53,8 +51,8 @@ def track(
             for image in footage.frames:
                 sighting = tracker.find(image)
                 rows.writerow(_row(tally.frames, sighting))
-                if video:
-                    video.write(draw_overlay(image, sighting, rig))
+                if add_frame:
+                    add_frame(draw_overlay(image, sighting, rig))
                 tally.add(sighting)
                 report(min(tally.frames, footage.count), f"frame {tally.frames}")
         except UserError as error:
@@ -66,18 +64,3 @@ def _row(frame: int, sighting: Sighting) -> tuple[object, ...]:
     if sighting.problem:
         return frame, 0, "", ""
     return frame, 1, *(f"{value:.5f}" for value in sighting.position)
-
-
-@contextmanager
-def _video(path: Path, camera: CameraModel, rate: float) -> Iterator[cv2.VideoWriter]:
-    if path.suffix.lower() not in CODECS:
-        raise unknown("kind of overlay video", path.name, CODECS)
-    codec = cv2.VideoWriter_fourcc(*CODECS[path.suffix.lower()])
-    size = camera.width, camera.height
-    video = cv2.VideoWriter(str(path.absolute()), codec, round(rate, 2), size)
-    if not video.isOpened():
-        raise UserError(f"cannot write the video {path}; choose another --overlay")
-    try:
-        yield video
-    finally:
-        video.release()

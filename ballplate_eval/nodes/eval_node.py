@@ -13,7 +13,7 @@ from std_msgs.msg import String
 
 from ballplate_control.controllers import ControllerError
 from ballplate_control.episode import Episode, uses_pid
-from ballplate_control.errors import UserError
+from ballplate_control.errors import INTERRUPTED, UserError
 from ballplate_control.nodes import messages as m
 from ballplate_control.nodes.base import BaseNode, run_node
 from ballplate_control.references import References
@@ -31,8 +31,6 @@ from ballplate_sim.domains import BatchDomain
 STALL_S, START_S = 6.0, 30.0
 #: How long a probe waits for its answers before the next is sent.
 PROBE_S = 0.25
-#: Messages queue up for this long between reads, because reading several at once is cheaper.
-NAP_S = 0.01
 
 
 class Interrupted(Exception):
@@ -56,7 +54,6 @@ class EvalNode(BaseNode):
         self._received: dict[m.Topic, int] = {}
         self._bag: BagWriter | None = None
         self._error: ControllerError | None = None
-        self._busy = False
         self._announce, self._domain = self.publisher(m.EPISODE), self.publisher(m.EPISODE_DOMAIN)
         self._recorded = self.publisher(m.EPISODE_RECORDED)
         for topic in self._topics("residual"):
@@ -72,7 +69,7 @@ class EvalNode(BaseNode):
             run_plan(self._results, self._run_batch, by_cell=True)
         except Interrupted:
             print(f"Stopped. The finished cells are in {self._results.path}", file=sys.stderr)
-            sys.exit(130)
+            sys.exit(INTERRUPTED)
         finally:
             self._close_bag()
         self._results.finish()
@@ -157,11 +154,7 @@ class EvalNode(BaseNode):
 
     def _read(self) -> None:
         began = time.monotonic()
-        time.sleep(NAP_S)
-        self._busy = True
-        while self._busy and not self.stopping and time.monotonic() - began < 0.1:
-            self._busy = False
-            self._executor.spin_once(timeout_sec=0)
+        self.nap_and_drain(self._executor)
         self._waited_s += min(time.monotonic() - began, 0.2)
 
     def _check(self, episode: Episode) -> None:
@@ -173,7 +166,7 @@ class EvalNode(BaseNode):
             raise UserError(f"{', '.join(stalled)} stalled: it no longer reports its health")
 
     def _on_message(self, topic: m.Topic, serialized: bytes) -> None:
-        self._busy, stamp, episode = True, m.raw_stamp_ns(serialized), self._episode
+        self.idle_spins, stamp, episode = 0, m.raw_stamp_ns(serialized), self._episode
         # What is left of an abandoned probe, or comes twice, is not this tick's.
         if episode is None or episode.tick_at(stamp) != self._received.get(topic):
             return
@@ -185,7 +178,6 @@ class EvalNode(BaseNode):
             self._bag.write(topic.name, stamp, serialized)
 
     def _on_health(self, report: DiagnosticArray) -> None:
-        self._busy = True
         for status in report.status:
             if status.name in self._due:
                 self._due[status.name] = self._waited_s + STALL_S
@@ -198,11 +190,7 @@ class EvalNode(BaseNode):
         if not (self._bag and self._bag.path == path):
             self._close_bag()
             topics = [m.EPISODE, m.EPISODE_DOMAIN, *self._topics(batch.controller)]
-            config = self._plan.config
-            notes = {
-                "rate_hz": str(config.control.rate_hz),
-                "episode": config.episode.model_dump_json(),
-            }
+            notes = {"config": self._plan.config.model_dump_json(exclude={"domains", "training"})}
             self._bag = BagWriter(path, {topic.name: topic.type_name for topic in topics}, notes)
 
     def _close_bag(self) -> None:

@@ -7,10 +7,11 @@ from typing import Any
 
 import jinja2
 import numpy as np
+import yaml
 
 from ballplate_control.arrays import Array
 from ballplate_control.policy import load_policy
-from ballplate_eval.config import Config
+from ballplate_eval.config import differences
 from ballplate_eval.files import replace_file
 from ballplate_eval.metrics import Row
 from ballplate_eval.report import figures
@@ -37,6 +38,7 @@ def write_report(run: RunFolder) -> list[Row]:
     worst = [_worst(run, rows) for rows in by_cell(episodes).values()]
     loader = jinja2.PackageLoader(__package__, ".")
     template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html.jinja")
+    changes = differences(run.plan.config)
     page = template.render(
         info=run.info,
         plan=run.plan,
@@ -45,7 +47,7 @@ def write_report(run: RunFolder) -> list[Row]:
         rows=list(zip(zip(*columns.values(), strict=True), worst, strict=True)),
         colour=colour,
         edge=round(500 * run.plan.config.plate.size_m),
-        changes=_changes(run),
+        changes=yaml.safe_dump(changes, sort_keys=False, allow_unicode=True) if changes else "",
     )
     replace_file(run.path / "report.html", page.encode())
     return summary
@@ -85,17 +87,3 @@ def _points(path: Array) -> str:
     seen = path[np.isfinite(path[:, 0])]
     thinned = seen[:: -max(1, len(seen) // PATH_POINTS)][::-1]
     return " ".join(f"{1000 * x:.0f},{-1000 * y:.0f}" for x, y in thinned.tolist())
-
-
-def _changes(run: RunFolder) -> dict[str, Any]:
-    """The settings that differ from the protocol's."""
-    config, protocol = run.plan.config, Config()
-    defaults = {name: value for name, value, _ in protocol.leaves()}
-    changes = {name: value for name, value, _ in config.leaves() if value != defaults[name]}
-    changes.pop("domains", None)
-    for name in run.plan.domains:
-        base = protocol.domains.get(name, protocol.domains["standard"])
-        for key, (low, high) in config.domains[name]:
-            if (low, high) != getattr(base, key):
-                changes[f"domains.{name}.{key}"] = low if low == high else [low, high]
-    return changes

@@ -49,7 +49,7 @@ class Task:
         self, config: Config, lanes: int, seed: int | Sequence[int], threads: int = 0
     ) -> None:
         self._config, self._settings = config, config.training
-        self._random = np.random.default_rng(seed)
+        self.random = np.random.default_rng(seed)
         self._hard_ranges = _long_delays(self._settings.ranges)
         rate, settings = config.control.rate_hz, self._settings
         self._lengths = sorted(
@@ -109,7 +109,7 @@ class Task:
         )
 
     def _start_episode(self, lane: int) -> None:
-        seed_share, hardness, kind_share, length_share = self._random.random(4).tolist()
+        seed_share, hardness, kind_share, length_share = self.random.random(4).tolist()
         seed = FIRST_TRAINING_SEED + int(seed_share * 2**48)
         hard = hardness < self._settings.hard_share
         episode = draw(self._hard_ranges if hard else self._settings.ranges, seed)

@@ -7,6 +7,7 @@ from std_msgs.msg import Header, String
 from ballplate_control.episode import Episode
 from ballplate_control.nodes import messages as m
 from ballplate_control.nodes.base import OK, WARN, BaseNode, Health, run_node
+from ballplate_control.nodes.frames import allow_large_messages
 from ballplate_sim.domains import BatchDomain, draw
 from ballplate_sim.plant import Plant
 
@@ -94,4 +95,5 @@ class SimNode(BaseNode):
 
 def main() -> None:
     """Run the node."""
+    allow_large_messages()
     run_node(SimNode)

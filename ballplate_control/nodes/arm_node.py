@@ -1,0 +1,118 @@
+"""``arm_node``: tilt/command to the UR driver's joint trajectory, through the safety logic."""
+
+import time
+from collections.abc import Callable
+from functools import partial
+
+from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
+
+from ballplate_control.errors import UserError
+from ballplate_control.nodes import messages as m
+from ballplate_control.nodes.base import ERROR, OK, WARN, BaseNode, Health, run_node
+from ballplate_control.nodes.driver_topics import follow_driver, trajectory_topic
+from ballplate_control.safety import Safety, State
+
+WATCHDOG_S = 0.008
+#: After Ctrl-C the node stays until the plate is this level (rad), for at most this long.
+LEVEL_RAD, PARTING_S = 0.002, 2.0
+
+
+class ArmNode(BaseNode):
+    """Offers the services arm/enable, arm/disable and arm/home."""
+
+    def __init__(self) -> None:
+        super().__init__("arm_node")
+        self._safety = safety = Safety(self.rig)
+        self._trajectory = self.publisher(trajectory_topic(self.rig.driver))
+        self._plate = self.publisher(m.PLATE_STATE)
+        self.subscribe(m.TILT_COMMAND, self._on_command, m.NEWEST)
+        self.subscribe(m.BALL_STATE, self._on_ball, m.NEWEST)
+        follow_driver(self, safety.driver)
+        actions = {
+            "enable": safety.enable,
+            "home": safety.home,
+            "disable": lambda _: safety.disable(),
+        }
+        for name, action in actions.items():
+            self.create_service(Trigger, f"arm/{name}", partial(self._serve, action))
+        self.every(WATCHDOG_S, self._watch)
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        """Work until asked to stop, and level the plate before leaving."""
+        try:
+            super().run(executor)
+        finally:
+            self._safety.disable()
+            tilted, deadline = self._safety.state is State.STOPPING, time.monotonic() + PARTING_S
+            while tilted and time.monotonic() < deadline:
+                executor.spin_once()
+                tilted = self._safety.state is State.STOPPING or self._is_tilted()
+
+    def health(self) -> Health:
+        """The state, and why."""
+        safety = self._safety
+        if safety.state is not State.DISABLED:
+            return (
+                (WARN, f"levelling: {safety.levelling}")
+                if safety.levelling
+                else (OK, safety.state.value)
+            )
+        if safety.latch:
+            return ERROR, f"stopped: {safety.latch}. Call arm/enable to go on"
+        problem = safety.driver_problem(time.monotonic())
+        return (
+            WARN,
+            f"disabled; waiting: {problem}" if problem else "disabled; waiting for arm/enable",
+        )
+
+    def _serve(
+        self, action: Callable[[float], None], _: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        if self.stopping:
+            return Trigger.Response(success=False, message="the node is shutting down")
+        try:
+            action(time.monotonic())
+        except UserError as error:
+            return Trigger.Response(success=False, message=str(error))
+        return Trigger.Response(success=True, message=self._safety.state.value)
+
+    def _on_ball(self, state: JointState) -> None:
+        if len(state.effort) == 2:
+            self._safety.note_ball(time.monotonic(), m.pairs(state.effort))
+
+    def _on_command(self, command: JointState) -> None:
+        now, age_s = time.monotonic(), (self.now_ns() - m.stamp_ns(command.header)) * 1e-9
+        if self._safety.note_command(
+            now, m.by_name(command, m.TILT), command.header.frame_id, age_s
+        ):
+            self._send(now)
+
+    def _watch(self) -> None:
+        safety, now = self._safety, time.monotonic()
+        safety.command_publishers = self.count_publishers(m.TILT_COMMAND.name)
+        if safety.due(now):
+            self._send(now)
+        if not safety.driver.joints_problem(now, self.rig.safety.joints_timeout_s):
+            tilt, header = safety.measured_tilt(), m.make_header(self.now_ns(), safety.epoch)
+            self._plate.publish(m.joint_state(header, list(m.TILT), position=tilt))
+
+    def _send(self, now: float) -> None:
+        joints = self._safety.step(now)
+        if joints is not None:
+            ahead = Duration(nanoseconds=round(1e9 * self.rig.driver.point_time_s)).to_msg()
+            point = JointTrajectoryPoint(positions=m.doubles(joints), time_from_start=ahead)
+            names = self.rig.driver.joint_names()
+            self._trajectory.publish(JointTrajectory(joint_names=names, points=[point]))
+
+    def _is_tilted(self) -> bool:
+        moving = not self._safety.driver_problem(time.monotonic())
+        return moving and abs(self._safety.measured_tilt()).max() > LEVEL_RAD
+
+
+def main() -> None:
+    """Run the node."""
+    run_node(ArmNode)

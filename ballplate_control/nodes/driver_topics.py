@@ -1,0 +1,37 @@
+"""The UR driver's topics."""
+
+import time
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool, Float64
+from trajectory_msgs.msg import JointTrajectory
+
+from ballplate_control.driver import DriverSettings, DriverState
+from ballplate_control.nodes.base import BaseNode
+from ballplate_control.nodes.messages import LATCHED, NEWEST, Topic
+
+JOINT_STATES = Topic("joint_states", JointState, QoSProfile(depth=5))
+SPEED_SCALING = Topic("speed_scaling_state_broadcaster/speed_scaling", Float64, QoSProfile(depth=1))
+PROGRAM_RUNNING = Topic("io_and_status_controller/robot_program_running", Bool, LATCHED)
+
+
+def trajectory_topic(settings: DriverSettings) -> Topic:
+    """Where the driver takes its commands."""
+    return Topic(f"{settings.controller}/joint_trajectory", JointTrajectory, QoSProfile(depth=1))
+
+
+def follow_driver(node: BaseNode, state: DriverState) -> None:
+    """Keep ``state`` up to date."""
+
+    def on_joints(message: JointState) -> None:
+        state.note_joints(time.monotonic(), message.name, message.position)
+
+    # A few deep, so that a gripper's messages on the same topic cannot crowd out the arm's.
+    node.subscribe(
+        JOINT_STATES, on_joints, QoSProfile(depth=3, reliability=ReliabilityPolicy.BEST_EFFORT)
+    )
+    node.subscribe(SPEED_SCALING, lambda speed: setattr(state, "speed_percent", speed.data), NEWEST)
+    # Deep, so that a stop is seen even when the program plays again at once.
+    deep = QoSProfile(depth=10, durability=LATCHED.durability)
+    node.subscribe(PROGRAM_RUNNING, lambda running: state.note_program(running.data), deep)

@@ -1,0 +1,40 @@
+"""Getting camera frames across DDS whole."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+
+from ballplate_control.nodes.base import BaseNode
+from ballplate_control.nodes.messages import NEWEST, Topic
+
+PROFILE = Path(__file__).parents[1] / "fastdds.xml"
+
+
+def allow_large_messages() -> None:
+    """Call it before ROS starts, in a node that publishes images. A user's own profile stays."""
+    os.environ.setdefault("FASTRTPS_DEFAULT_PROFILES_FILE", str(PROFILE))
+
+
+class FrameSubscription:
+    """The newest frame, serialized, from any publisher.
+
+    Best effort hears every publisher, but loses each frame that has lost a fragment: most of them,
+    with default buffers. So it is as reliable as the publishers are.
+    """
+
+    def __init__(self, node: BaseNode, topic: Topic, callback: Callable[[Any], None]) -> None:
+        self._node, self._topic, self._callback = node, topic, callback
+        self._subscription = node.subscribe(topic, callback, NEWEST, raw=True)
+        node.every(0.25, self._match)
+
+    def _match(self) -> None:
+        node = self._node
+        publishers = node.get_publishers_info_by_topic(self._subscription.topic_name)
+        offered = {each.qos_profile.reliability for each in publishers}
+        qos = QoSProfile(depth=1) if offered == {ReliabilityPolicy.RELIABLE} else NEWEST
+        if qos.reliability != self._subscription.qos_profile.reliability:
+            node.destroy_subscription(self._subscription)
+            self._subscription = node.subscribe(self._topic, self._callback, qos, raw=True)

@@ -1,0 +1,57 @@
+"""Listening for ``ballplate check``. This node publishes nothing that could move the arm."""
+
+import time
+from typing import Any
+
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.serialization import deserialize_message
+
+from ballplate_control.driver import DriverState
+from ballplate_control.errors import UserError
+from ballplate_control.nodes import messages as m
+from ballplate_control.nodes.base import BaseNode
+from ballplate_control.nodes.driver_topics import follow_driver
+from ballplate_control.nodes.frames import FrameSubscription
+from ballplate_control.preflight import check_arm, check_camera
+from ballplate_control.watcher import Watcher
+
+
+class PreflightNode(BaseNode):
+    """Prints its findings, and ends."""
+
+    def __init__(self, seconds: float, compressed: bool) -> None:
+        super().__init__("preflight_node")
+        self._seconds = seconds
+        self._driver, self._watcher = DriverState(self.rig.driver), Watcher(self.rig)
+        self._image: Any = None
+        self._arrivals: list[float] = []
+        follow_driver(self, self._driver)
+        self.subscribe(m.CAMERA_INFO, self._watcher.calibrate, m.NEWEST)
+        self._topic = m.COMPRESSED_IMAGE if compressed else m.IMAGE
+        FrameSubscription(self, self._topic, self._on_image)
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        """Listen, then judge."""
+        deadline = time.monotonic() + self._seconds
+        while time.monotonic() < deadline and not self.stopping:
+            executor.spin_once(timeout_sec=0.1)
+        findings = check_arm(self.rig, self._driver, time.monotonic())
+        # The first frames come while the subscription is still being matched.
+        arrivals = self._arrivals[len(self._arrivals) // 3 :]
+        findings += check_camera(self.rig, self._watcher, self._image, arrivals)
+        for finding in findings:
+            print(
+                f"{'ok' if finding.passed else 'FAIL':<5}{finding.name:<12}{finding.text}",
+                flush=True,
+            )
+        if failed := [finding.name for finding in findings if not finding.passed]:
+            raise UserError(f"the rig is not ready: {', '.join(failed)}")
+
+    def _report(self) -> None:
+        """It is no part of the running graph, so it reports no health."""
+
+    def _on_image(self, serialized: bytes) -> None:
+        image = deserialize_message(serialized, self._topic.type)
+        if self._image is None or image.header.stamp != self._image.header.stamp:
+            self._arrivals.append(time.monotonic())
+        self._image = image

@@ -1,0 +1,38 @@
+"""``ballplate identify``."""
+
+from pathlib import Path
+
+import click
+
+from ballplate_eval.cli import options
+
+
+@click.command("identify")
+@options.bag
+@click.option("--out", type=options.NEW_PATH, help="A new domain file.  [default: BAG/domain.yaml]")
+@click.option("--name", default="my_rig", show_default=True, help="The domain's name.")
+@click.option("--policy", type=options.FILE, help="Compare with this policy, not the shipped one.")
+def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None:
+    """Fit delay, lag, gain, noise and friction to a balancing run."""
+    from ballplate_control.policy import SHIPPED, load_policy
+    from ballplate_eval.domain_file import compare, write_domain_file
+    from ballplate_eval.files import require_new
+    from ballplate_eval.identification import identify
+    from ballplate_eval.recording import read_bag
+    from ballplate_eval.tables import print_table
+
+    if out:
+        require_new(out)
+    ranges = load_policy(policy or SHIPPED).info.ranges
+    config, stretches = read_bag(bag)
+    found = identify(config, stretches)
+    columns, outside = compare(found.domain, ranges)
+    print_table(columns)
+    click.echo(f"Gain: {found.gain:.2f} ± {found.gain_error:.2f} m/s² a radian.")
+    if outside:
+        click.echo(f"The rig lies outside the policy's training ranges in {', '.join(outside)}.")
+    else:
+        click.echo("The rig lies within the policy's training ranges.")
+    path = out or (bag if bag.is_dir() else bag.parent) / "domain.yaml"
+    write_domain_file(path, name, found.domain, config)
+    click.echo(f"Domain file for benchmark, tune and train: {path}")

@@ -1,0 +1,26 @@
+"""``ballplate score``."""
+
+from pathlib import Path
+
+import click
+
+from ballplate_eval.cli import options
+
+
+@click.command("score")
+@options.bag
+@click.option("--out", type=options.NEW_PATH, help="A new folder.  [default: BAG/score]")
+def command(bag: Path, out: Path | None) -> None:
+    """Metrics and plots for a bag of the rig or of a benchmark."""
+    from ballplate_eval.files import require_new
+    from ballplate_eval.scoring import score_bag
+    from ballplate_eval.tables import print_table, readable
+
+    if out:
+        require_new(out)
+    folder = out or (bag if bag.is_dir() else bag.parent) / "score"
+    rows = score_bag(bag, folder)
+    print_table(readable(rows))
+    if rows[0]["source"] == "estimate":
+        click.echo("These figures come from the estimate: a rig has no ground truth.")
+    click.echo(f"Metrics and plots: {folder}")

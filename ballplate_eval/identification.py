@@ -1,0 +1,170 @@
+"""Fitting a rig's physics to an ordinary balancing run."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.integrate import cumulative_trapezoid
+from scipy.optimize import minimize_scalar
+from scipy.signal import lfilter, savgol_filter
+
+from ballplate_control.arrays import Array, limit_norm
+from ballplate_control.errors import UserError
+from ballplate_control.geometry import GRAVITY
+from ballplate_control.observer import heading
+from ballplate_control.rig import Rig
+from ballplate_eval.recording import Stretch
+
+MAX_DELAY_S = 0.5
+#: The ball's motion is fitted in windows of this length, each with its own start.
+WINDOW_S, MIN_WINDOWS = 4.0, 3
+#: A window counts if the ball rolls faster than this (m/s) for most of it: at rest it sticks.
+MIN_SPEED = 0.012
+#: The largest relative standard error of the gain that is reported.
+MAX_GAIN_ERROR = 0.06
+HOLLOW_BALL = 0.6
+_MORE_MOTION = (
+    "too little motion to tell: {}. Record a minute on a figure-8 or a square, "
+    "with size_m 0.08 or more and period_s 10 or less"
+)
+
+
+@dataclass(frozen=True)
+class Identified:
+    """A rig's physics."""
+
+    #: The ball's acceleration per radian of tilt (m/s²), and its standard error.
+    gain: float
+    gain_error: float
+    #: The same in the keys of a domain.
+    domain: dict[str, float]
+
+
+@dataclass(frozen=True)
+class _Run:
+    """One lane on an even clock. Each array is ``(ticks, 2)``; ``ball`` is NaN where unseen."""
+
+    command: Array
+    tilt: Array
+    ball: Array
+    #: The tilt when each picture was taken.
+    exposed: Array
+
+
+def identify(rig: Rig, stretches: Sequence[Stretch]) -> Identified:
+    """Fit all stretches together. Of a benchmark's bag, the first episode is used."""
+    dt, simulated = rig.control.dt, len(stretches[0].seeds) > 1
+    runs = [_even(rig, stretch) for stretch in (stretches[:1] if simulated else stretches)]
+    windows = [window for run in runs for window in _windows(run, dt)]
+    if len(windows) < MIN_WINDOWS:
+        raise UserError(
+            _MORE_MOTION.format(f"the ball rolled for under {MIN_WINDOWS * WINDOW_S:g} s")
+        )
+    (gain, drag, *lean), gain_error = _fit_ball(windows)
+    if not gain_error < MAX_GAIN_ERROR * gain:
+        raise UserError(
+            _MORE_MOTION.format(f"the gain is {gain:.1f} ± {gain_error:.1f} m/s² a radian")
+        )
+    delay_s, lag_s = _fit_actuator(runs, rig)
+    seen = np.concatenate([np.isfinite(run.ball[:, 0]) for run in runs])
+    # Fourth differences leave only the noise, with 70 times its variance.
+    rough = np.concatenate([np.diff(run.ball, 4, axis=0) for run in runs])
+    domain = {
+        "delay_s": delay_s + rig.camera.latency_s,
+        "lag_s": lag_s,
+        "gravity_scale": gain / (HOLLOW_BALL * GRAVITY),
+        "rolling_resistance": max(drag / gain, 0.0),
+        "tilt_bias_rad": math.hypot(*lean) / gain,
+        "noise_m": math.sqrt(np.nanmean(rough**2) / 70),
+        "frame_loss": float(1 - seen.mean()),
+    }
+    return Identified(gain, gain_error, domain)
+
+
+def _even(rig: Rig, stretch: Stretch) -> _Run:
+    """Ticks are evenly spaced but for jitter, so only the camera's latency needs resampling."""
+    end = np.flatnonzero(np.append(True, np.isfinite(stretch.measured[:, 0, 0])))[-1]
+    times, tilt = stretch.times[:end], stretch.trace.tilt[:end, 0]
+    exposed = _sample(tilt, times, times - rig.camera.latency_s) if end else tilt
+    command = limit_norm(stretch.command[:end, 0], rig.control.tilt_limit_rad)
+    return _Run(command, tilt, stretch.measured[:end, 0] + rig.ball.radius_m * exposed, exposed)
+
+
+def _sample(values: Array, times: Array, at: Array) -> Array:
+    return np.column_stack([np.interp(at, times, column) for column in values.T])
+
+
+def _windows(run: _Run, dt: float) -> list[tuple[Array, Array]]:
+    """Regressors and targets of y = y0 + v0 t + ∬ (gain tilt - drag heading + lean)."""
+    length, seen = round(WINDOW_S / dt), np.isfinite(run.ball[:, 0])
+    if seen.sum() < length:
+        return []
+    ticks = np.arange(len(seen), dtype=np.float64)
+    filled = _sample(run.ball[seen], ticks[seen], ticks)
+    velocity = savgol_filter(filled, round(0.7 / dt) | 1, 2, deriv=1, delta=dt, axis=0)
+    lean = np.broadcast_to(np.eye(2), (len(seen), 2, 2))
+    forces = np.concatenate([np.stack([run.exposed, -heading(velocity)], axis=2), lean], axis=2)
+    windows = []
+    for start in range(0, len(seen) - length + 1, length // 2):
+        part = slice(start, start + length)
+        rolling = np.linalg.norm(velocity[part], axis=1) > MIN_SPEED
+        if rolling.mean() < 0.8 or seen[part].mean() < 0.5:
+            continue
+        once = cumulative_trapezoid(forces[part], dx=dt, axis=0, initial=0)
+        twice = cumulative_trapezoid(once, dx=dt, axis=0, initial=0)
+        columns = np.concatenate([twice, run.ball[part, :, None]], axis=2)[seen[part]]
+        # Taking a straight line out of each column removes y0 and v0.
+        line, _ = np.linalg.qr(np.vander(ticks[:length][seen[part]], 2))
+        flat = columns.reshape(len(line), -1)
+        rows = (flat - line @ (line.T @ flat)).reshape(-1, 5)
+        windows.append((rows[:, :4], rows[:, 4]))
+    return windows
+
+
+def _fit_ball(windows: Sequence[tuple[Array, Array]]) -> tuple[list[float], float]:
+    """Gain, drag and lean, and the gain's jackknife error. Windows that misfit count less."""
+    normal = np.array([x.T @ x for x, _ in windows])
+    right = np.array([x.T @ y for x, y in windows])
+    weights = np.ones(len(windows))
+    for _ in range(5):
+        total, pull = np.tensordot(weights, normal, 1), weights @ right
+        solution = np.linalg.pinv(total) @ pull
+        used, misfit = weights, np.array([np.mean((y - x @ solution) ** 2) for x, y in windows])
+        weights = np.minimum(1.0, (1.5 * np.median(misfit) / (misfit + 1e-18)) ** 2)
+    others = (
+        np.linalg.pinv(total - used[:, None, None] * normal)
+        @ (pull - used[:, None] * right)[..., None]
+    )
+    # Windows overlap by half, so there are half as many independent ones.
+    error = math.sqrt(2 * (len(windows) - 1) * others[:, 0, 0].var())
+    return solution.tolist(), error
+
+
+def _fit_actuator(runs: Sequence[_Run], rig: Rig) -> tuple[float, float]:
+    """The delay and lag with which the commands best give the measured tilt."""
+    dt, most = rig.control.dt, 0.9 * rig.control.tilt_rate_limit_rad_s * rig.control.dt
+    runs = [run for run in runs if len(run.tilt) > 2 * MAX_DELAY_S / dt]
+
+    def misfit(delay_s: float, lag_s: float) -> float:
+        keep, errors = math.exp(-dt / lag_s), []
+        for run in runs:
+            ticks = np.arange(len(run.tilt), dtype=np.float64)
+            delayed = _sample(run.command, ticks, ticks - 1 - delay_s / dt)
+            error = np.abs(lfilter([1 - keep], [1, -keep], delayed, axis=0) - run.tilt)
+            unsaturated = np.abs(np.diff(run.tilt, axis=0)) < most
+            errors.append(error[1:][unsaturated])
+        # The median passes over the start, and the stretches at the rate limit.
+        return float(np.median(np.concatenate(errors)))
+
+    def best_lag(delay_s: float) -> tuple[float, float, float]:
+        fit = minimize_scalar(
+            lambda lag_s: misfit(delay_s, lag_s), bounds=(0.003, 1.5), options={"xatol": 5e-4}
+        )
+        return float(fit.fun), delay_s, float(fit.x)
+
+    _, coarse, _ = min(map(best_lag, np.arange(0, MAX_DELAY_S, dt).tolist()))
+    _, delay_s, lag_s = min(
+        map(best_lag, (coarse + dt * np.linspace(-0.8, 0.8, 9)).clip(0).tolist())
+    )
+    return delay_s, lag_s

@@ -1,0 +1,57 @@
+"""``recorder_node``: records a run on the rig, or on its twin, to a bag."""
+
+import time
+from functools import partial
+from pathlib import Path
+
+from rclpy.executors import SingleThreadedExecutor
+
+from ballplate_control.nodes import messages as m
+from ballplate_control.nodes.base import OK, BaseNode, Health, run_node
+from ballplate_control.nodes.driver_topics import trajectory_topic
+from ballplate_eval.files import dated_name
+from ballplate_eval.journal import JournaledBag
+
+TOPICS = (
+    *(m.BALL_STATE, m.BALL_TRUTH, m.PLATE_STATE, m.REFERENCE),
+    *(m.TILT_PID, m.TILT_COMMAND, m.PID_GAINS, m.DIAGNOSTICS),
+)
+SYNC_S = 1.0
+
+
+class RecorderNode(BaseNode):
+    """Makes a new bag each time that it starts."""
+
+    def __init__(self) -> None:
+        super().__init__("recorder_node")
+        folder = Path(self.option("bags", "results", "The folder in which the bag is made."))
+        self._path = folder.expanduser() / f"rig-{dated_name()}"
+        self._topics = (*TOPICS, trajectory_topic(self.rig.driver))
+        for topic in self._topics:
+            # A best-effort subscriber also hears a user's node that publishes that way.
+            qos = None if topic.qos is m.LATCHED else m.DEEP_BEST_EFFORT
+            self.subscribe(topic, partial(self._on_message, topic), qos, raw=True)
+        self.every(SYNC_S, lambda: self._bag.sync())
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        """Record until asked to stop."""
+        types = {topic.name: topic.type_name for topic in self._topics}
+        self._bag = JournaledBag(self._path, types, {"config": self.rig.model_dump_json()})
+        try:
+            while not self.stopping:
+                self.nap_and_drain(executor)
+        finally:
+            self._bag.close()
+
+    def health(self) -> Health:
+        """Says where the bag is."""
+        return OK, f"recording to {self._path}"
+
+    def _on_message(self, topic: m.Topic, serialized: bytes, info: dict[str, int]) -> None:
+        self.idle_spins = 0
+        self._bag.write(topic.name, info["source_timestamp"] or time.time_ns(), serialized)
+
+
+def main() -> None:
+    """Run the node."""
+    run_node(RecorderNode)

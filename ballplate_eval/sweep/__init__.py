@@ -1,0 +1,1 @@
+"""Failure maps: a benchmark over a grid of domain values."""

@@ -1,0 +1,63 @@
+"""Pools of processes to spread episodes over: this computer's cores, or a Dask cluster."""
+
+import multiprocessing
+import multiprocessing.connection
+import os
+import signal
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+
+from ballplate_control.errors import UserError
+from ballplate_sim.world import available_cores
+
+CONNECT_TIMEOUT_S = 10
+
+
+@contextmanager
+def local_workers() -> Iterator[tuple[Executor, int]]:
+    """A process a core, and how many that is. None outlives the block."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    context = multiprocessing.get_context("spawn")
+    pool = ProcessPoolExecutor(available_cores(), context, initializer=_follow_parent)
+    # Workers inherit this, and so leave Ctrl-C to this process even while they start.
+    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for _ in range(available_cores()):
+        pool.submit(int)
+    signal.signal(signal.SIGINT, previous)
+    try:
+        yield pool, available_cores()
+    except BrokenProcessPool:
+        raise UserError("a worker process was killed, perhaps for lack of memory") from None
+    finally:
+        for process in multiprocessing.active_children():
+            process.kill()
+        pool.shutdown()
+
+
+@contextmanager
+def cluster_workers(address: str) -> Iterator[tuple[Executor, int]]:
+    """A Dask scheduler's workers, and how many threads they have. It reruns a lost worker's tasks."""
+    from distributed import Client, KilledWorker
+
+    try:
+        client = Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise UserError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+    with client:
+        try:
+            yield client.get_executor(pure=False), max(8, sum(client.nthreads().values()))
+        except KilledWorker:
+            raise UserError("the same episodes killed several workers; see their logs") from None
+
+
+def _follow_parent() -> None:
+    def end_with_parent() -> None:
+        parent = multiprocessing.parent_process()
+        assert parent
+        multiprocessing.connection.wait([parent.sentinel])
+        os._exit(1)
+
+    threading.Thread(target=end_with_parent, daemon=True).start()
