@@ -1,0 +1,130 @@
+"""Training speed beside Stable-Baselines3, and the time to beat the published residual.
+
+    python benchmarks/training.py [speed] [quality] [step]
+
+Both learners get the same task, with MuJoCo in the loop. Stable-Baselines3 runs the published
+recipe on the batched plant, which is faster for it than 16 separate environments, with whichever
+number of torch threads suits it best.
+"""
+
+import sys
+import tempfile
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+import torch
+from measure import ballplate, summary_of
+from stable_baselines3 import PPO
+from stable_baselines3.common.vec_env import VecEnv
+
+from ballplate_control.policy import load_policy
+from ballplate_control.references import SHAPES, References
+from ballplate_control.residual import ResidualPid
+from ballplate_eval.config import Config
+from ballplate_eval.gym import ResidualEnv
+from ballplate_eval.loop import Loop
+from ballplate_eval.training.learner import Learner
+from ballplate_eval.training.task import Task
+from ballplate_sim.domains import DOMAINS, draw
+from ballplate_sim.plant import Plant
+
+# Drop rate and RMSE of the residual at https://holdurpla7e.org/results/, in the domains' order.
+PUBLISHED = dict(
+    zip(
+        DOMAINS,
+        zip(
+            (0.0, 0.03, 0.0, 0.03, 0.27, 0.03, 0.03, 0.2, 0.07),
+            (0.036, 0.038, 0.035, 0.039, 0.070, 0.037, 0.040, 0.054, 0.041),
+            strict=True,
+        ),
+        strict=True,
+    )
+)
+
+
+class BatchedTask(VecEnv):
+    def __init__(self, lanes):
+        self.task, spaces = Task(Config(), lanes, 0), ResidualEnv()
+        super().__init__(lanes, spaces.observation_space, spaces.action_space)
+
+    def reset(self):
+        self.observation = self.task.observe().astype(np.float32)
+        return self.observation
+
+    def step_async(self, actions):
+        self.actions = actions
+
+    def step_wait(self):
+        reward, dropped, timed_out = self.task.advance(self.actions.astype(np.float64))
+        infos = [{} for _ in reward]
+        for lane in np.flatnonzero(timed_out):
+            infos[lane] = {
+                "TimeLimit.truncated": True,
+                "terminal_observation": self.observation[lane],
+            }
+        self.task.restart(dropped | timed_out)
+        return self.reset(), reward, dropped | timed_out, infos
+
+    def get_attr(self, *_):
+        return [None] * self.num_envs
+
+    close = set_attr = env_method = env_is_wrapped = get_attr
+
+
+def speed():
+    theirs = 0
+    for threads in (1, 2):
+        torch.set_num_threads(threads)
+        recipe = {"n_steps": 1024, "batch_size": 256, "n_epochs": 10}
+        model = PPO("MlpPolicy", BatchedTask(16), policy_kwargs={"net_arch": [256, 256]}, **recipe)
+        start = time.perf_counter()
+        model.learn(3 * 16 * 1024)
+        rate = model.num_timesteps / (time.perf_counter() - start)
+        print(f"Stable-Baselines3, {threads} thread(s): {rate:,.0f} steps/s")
+        theirs = max(theirs, rate)
+    learner = Learner(Config(), 0)
+    start = time.perf_counter()
+    for _ in range(20):
+        learner.update(0.0)
+    ours = 20 * learner.steps_per_update / (time.perf_counter() - start)
+    print(f"ballplate: {ours:,.0f} steps/s, {ours / theirs:.1f}x")
+
+
+def quality():
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        run = ballplate("train", "--out", folder / "train", "--steps", "2e6")
+        policy = ("--controllers", "residual", "--policy", folder / "train/policy.npz")
+        ballplate("benchmark", "--out", folder / "run", *policy)
+        rows = summary_of(folder / "run")
+    beaten = sum(
+        row["drop_rate"] <= PUBLISHED[row["domain"]][0]
+        and row["rmse_m"] <= PUBLISHED[row["domain"]][1]
+        for row in rows
+    )
+    rmse = 1000 * np.mean([row["rmse_m"] for row in rows])
+    print(f"2 million steps: {run}; RMSE {rmse:.1f} mm; published residual beaten in {beaten} of 9")
+
+
+def step():
+    rig, policy = Config(), load_policy()
+    loop = Loop(
+        rig, Plant(rig, [draw(DOMAINS["standard"], 0)], 1), References([SHAPES["circle"]], [0])
+    )
+    tick, controller = loop.sense(), ResidualPid(rig, 1, policy)
+    observation = np.zeros((1, len(policy.info.observation)))
+    for name, call in (
+        ("network alone", lambda: policy(observation)),
+        ("PID, observer, features, network and limit", lambda: controller.step(tick)),
+    ):
+        print(
+            f"one lane, {name}: {np.median(timeit.repeat(call, number=100, repeat=20)) * 10:.3f} ms"
+        )
+
+
+if __name__ == "__main__":
+    for part in (speed, quality, step):
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            part()
