@@ -5,10 +5,12 @@ amplifies any difference. So a product across lanes is never one 2-D ``@``: BLAS
 and with it the rounding, by the number of rows. Stacked products, one matrix a lane, are safe.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 Mask = NDArray[np.bool_]
 Lanes = NDArray[np.intp] | slice
 

@@ -59,7 +59,7 @@ def load_class(name: str) -> Any:
 
 
 def checked_command(name: str, command: Any, position: Array) -> Array:
-    """A user's command as an array. Where the ball is lost it may be NaN, which levels the plate."""
+    """A user's command as an array. Where the ball is lost, NaN is allowed and means level."""
     try:
         tilt = np.asarray(command, np.float64)
     except (TypeError, ValueError):

@@ -53,7 +53,7 @@ class DriverState:
         self.program_running, self.stops = running, self.stops + (not running)
 
     def note_joints(self, now: float, names: Sequence[str], positions: Sequence[float]) -> None:
-        """Take a ``JointState``, if it holds all six joints. Others, a gripper's, are passed over."""
+        """Take a ``JointState``, if it holds all six joints. A gripper's is passed over."""
         given = dict(zip(names, positions, strict=False))
         joints = [given.get(name, math.nan) for name in self.settings.joint_names()]
         if all(abs(angle) < 1000 for angle in joints):

@@ -77,10 +77,7 @@ class Kinematics:
 
     def jacobian(self, joints: Array) -> Array:
         """``(lanes, 6, 6)``: joint speeds to the plate centre's linear, then angular velocity."""
-        *frames, plate = self._frames(joints)
-        stacked = np.stack(np.broadcast_arrays(*frames), axis=1)
-        axes, arms = stacked[..., :3, 2], plate[:, None, :3, 3] - stacked[..., :3, 3]
-        return np.concatenate([cross(axes, arms), axes], axis=-1).swapaxes(1, 2)
+        return _jacobian(self._frames(joints))
 
     def solve(self, tilt: Array, start: Array | None = None) -> Array:
         """Joint angles ``(lanes, 6)`` that tilt the plate about its centre; NaN if there are none.
@@ -91,28 +88,35 @@ class Kinematics:
         target = rotation_from_tilt(tilt)
         joints = np.broadcast_to(self.home if start is None else start, (len(tilt), 6))
         for _ in range(NEWTON_STEPS):
-            pose = self.plate_pose(joints)
+            frames = self._frames(joints)
+            pose = frames[-1]
             # The small rotation from R to R*: half the sum of r_i x r*_i over their columns.
             turn = 0.5 * cross(pose[:, :3, :3].swapaxes(1, 2), target.swapaxes(1, 2)).sum(axis=1)
             error = np.concatenate([-pose[:, :3, 3], turn], axis=1)
             solved = np.abs(error).max(axis=1, keepdims=True) < 1e-9
             if solved.all():
                 break
-            jacobian = self.jacobian(joints)
+            jacobian = _jacobian(frames)
             # A trace of damping keeps a singular pose from raising; it then fails to converge.
             normal = jacobian.swapaxes(1, 2) @ jacobian + 1e-12 * np.eye(6)
             step = np.linalg.solve(normal, jacobian.swapaxes(1, 2) @ error[..., None])[..., 0]
             joints = np.where(solved, joints, joints + step.clip(-0.3, 0.3))
         return np.where(solved, joints, np.nan)
 
-    def _frames(self, joints: Array) -> list[Array]:
-        """The frame of each joint, whose z is its axis, and lastly the plate's."""
+    def _frames(self, joints: Array) -> Array:
+        """``(7, lanes, 4, 4)``: each joint's frame, whose z is its axis, then the plate's."""
         turns = np.zeros((len(joints), 6, 4, 4))
         cos, sin = np.cos(joints), np.sin(joints)
         turns[..., 0, 0] = turns[..., 1, 1] = cos
         turns[..., 1, 0], turns[..., 0, 1] = sin, -sin
         turns[..., 2, 2] = turns[..., 3, 3] = 1.0
-        frames = [self.base]
-        for link in (turns @ self.links).swapaxes(0, 1):
-            frames.append(frames[-1] @ link)
+        frames = np.empty((7, len(joints), 4, 4))
+        frames[0] = self.base
+        for index, link in enumerate((turns @ self.links).swapaxes(0, 1)):
+            np.matmul(frames[index], link, out=frames[index + 1])
         return frames
+
+
+def _jacobian(frames: Array) -> Array:
+    axes, arms = frames[:-1, :, :3, 2], frames[-1, :, :3, 3] - frames[:-1, :, :3, 3]
+    return np.concatenate([cross(axes, arms), axes], axis=-1).transpose(1, 2, 0)

@@ -109,7 +109,8 @@ class Motion:
             joints = self.kinematics.solve(tilt[None], self.command)[0] if tilt.any() else self.home
             if not np.isfinite(joints).all():
                 return False
-            joints = joints.clip(-JOINT_RANGE, JOINT_RANGE)
+            reach = np.maximum(JOINT_RANGE, np.abs(self.home))
+            joints = joints.clip(-reach, reach)
             allowed = _share(joints - self.command, limits.joint_speed_rad_s * dt)
             if allowed == 1 and np.abs(joints - self.home).max() <= limits.max_from_home_rad:
                 self.tilt = tilt

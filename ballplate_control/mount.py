@@ -11,7 +11,8 @@ from ballplate_control.geometry import PlateSettings, tilt_from_rotation
 
 #: The tilts must add up to this (rad², over frames), and agree this well, before it judges.
 ENOUGH_MOTION, COHERENCE = 0.005, 0.8
-MAX_ANGLE_DEG = 30.0
+#: A camera's latency turns the tilts apart too, so only a gross error is judged.
+MAX_ANGLE_DEG = 45.0
 
 
 class MountCheck:

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballplate_control.actuator_model import ActuatorModel
-from ballplate_control.arrays import ALL, Array, Lanes, dot
+from ballplate_control.arrays import ALL, Array, Lanes, Mask, dot
 from ballplate_control.tick import ControlSettings, Tick
 
 POSITION, VELOCITY, DISTURBANCE = slice(0, 2), slice(2, 4), slice(4, 6)
@@ -114,7 +114,7 @@ class Observer:
         self._covariance = transition @ self._covariance @ transition.swapaxes(1, 2) + self._drift
 
     def _correct(self, measured: Array) -> None:
-        seen = np.isfinite(measured).all(axis=1, keepdims=True)
+        seen = np.isfinite(measured[:, :1] + measured[:, 1:])
         innovation = np.where(seen, measured - self._state[:, POSITION], 0.0)
         self._adapt(innovation, seen)
         variance = np.maximum(self._variance, MIN_NOISE_M**2)
@@ -127,7 +127,7 @@ class Observer:
         self._state[:, GAIN] = self._state[:, GAIN].clip(*GAIN_RANGE)
         self._state[:, DRAG] = np.maximum(self._state[:, DRAG], 0.0)
 
-    def _adapt(self, innovation: Array, seen: Array) -> None:
+    def _adapt(self, innovation: Array, seen: Mask) -> None:
         """Follow the camera's noise, and loosen the filter when the ball does the unexpected."""
         counted = seen & (self._samples > 0)
         innovation = innovation * counted

@@ -5,6 +5,7 @@ Inside this file a point is a complex number, x + iy.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +16,7 @@ from ballplate_control.geometry import PlateSettings
 #: How far ahead each point of a preview lies, in seconds. The first is now.
 PREVIEW_S = np.array([0.0, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4])
 
-Complex = NDArray[np.complex128]
+Complex = NDArray[np.complexfloating[Any, Any]]
 Motion = tuple[Complex, Complex, Complex]
 Range = tuple[float, float]
 

@@ -30,7 +30,8 @@ class Watcher:
         self.image: Image | None = None
         #: Why the last message could not be searched at all; empty if it could.
         self.stream_problem = ""
-        self._mount = MountCheck(rig.plate)
+        self._mount: MountCheck | None = None
+        self._mount_problem = ""
 
     def calibrate(self, info: Any) -> None:
         """Take the camera's lens. Drivers repeat it with every image."""
@@ -52,8 +53,13 @@ class Watcher:
         if self._tracker:
             self._tracker.reset()
 
+    def check_mount(self, enabled: bool) -> None:
+        """Judge the mounting while the arm is enabled. The verdict stays until it next is."""
+        self._mount = MountCheck(self._rig.plate) if enabled else None
+        self._mount_problem = "" if enabled else self._mount_problem
+
     def look(self, message: Any, tilt: Array | None = None) -> Sighting:
-        """Find the ball. With the plate's ``tilt``, it notices a frozen picture or a turned plate."""
+        """Find the ball. With the ``tilt``, it notices a frozen picture or a turned plate."""
         try:
             if self._tracker is None:
                 raise UserError(self._no_lens)
@@ -67,9 +73,9 @@ class Watcher:
             return sighting
         if self._is_frozen(self.image, tilt):
             return Sighting(problem="camera fault: its picture is frozen; restart its driver")
-        if problem := self._mount.problem(rotation, tilt):
-            return Sighting(problem=problem)
-        return sighting
+        if self._mount and not self._mount_problem:
+            self._mount_problem = self._mount.problem(rotation, tilt)
+        return Sighting(problem=self._mount_problem) if self._mount_problem else sighting
 
     def _is_frozen(self, image: Image, tilt: Array) -> bool:
         checksum = zlib.crc32(image[::16].tobytes())

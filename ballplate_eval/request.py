@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ballplate_control.graph import Graph, NodeSpec, private_namespace, truth
 
-#: Each argument's default and description: a flag of ``ballplate benchmark``, and a launch argument.
+#: The default and description of each flag of ``ballplate benchmark``, and launch argument.
 ARGUMENTS = {
     "out": ("", "A new folder for the results.  [default: results/DATE-TIME]"),
     "controllers": ("pid,residual", "Any of pid, pid_robust, residual, mpc, node, module:Class."),
@@ -86,7 +86,7 @@ class Request:
         def add(package: str, executable: str, **parameters: str) -> None:
             twins = sum(node.executable == executable for node in nodes)
             name = f"{executable}_{twins + 1}" if twins else executable
-            shared = {"lock_step": True, "config": self.config}
+            shared: dict[str, str | bool] = {"lock_step": True, "config": self.config}
             nodes.append(
                 NodeSpec(f"ballplate_{package}", executable, name, {**shared, **parameters})
             )

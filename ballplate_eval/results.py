@@ -30,7 +30,7 @@ def episode_rows(batch: Batch, trace: Trace, config: Config) -> list[Row]:
     metrics = score(trace, config.control.rate_hz, config.episode, pushed)
     shape = find_shape(batch.reference, config.plate)
     return [
-        {"domain": domain, "controller": batch.controller, "seed": draw.seed}
+        Row(domain=domain, controller=batch.controller, seed=draw.seed)
         | row
         | draw.values
         | dict(zip(("start_x_m", "start_y_m"), draw.start_m.tolist(), strict=True))

@@ -15,7 +15,7 @@ PLOTS = 3
 
 
 def score_bag(bag: Path, out: Path) -> list[Row]:
-    """Write ``episodes.csv`` and the plots. On the rig, ``seed`` counts the times it was enabled."""
+    """Write ``episodes.csv`` and the plots. On the rig, ``seed`` counts the enablings."""
     config, stretches = read_bag(bag)
     rate, scored = config.control.rate_hz, []
     for stretch in stretches:

@@ -39,7 +39,7 @@ def local_workers() -> Iterator[tuple[Executor, int]]:
 
 @contextmanager
 def cluster_workers(address: str) -> Iterator[tuple[Executor, int]]:
-    """A Dask scheduler's workers, and how many threads they have. It reruns a lost worker's tasks."""
+    """A Dask scheduler's workers, and how many tasks they take. It reruns a lost worker's."""
     from distributed import Client, KilledWorker
 
     try:

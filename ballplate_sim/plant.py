@@ -48,12 +48,12 @@ class Plant:
         return self.world.ball + self._noise[self._lanes, self.tick]
 
     def scene(self) -> tuple[Array, Array]:
-        """What a camera draws of the first lane: ``qpos``, and the noise that displaces its ball."""
+        """What a camera draws of lane 0: ``qpos``, and the noise that displaces its ball."""
         return self.world.state[0, QPOS], (self.measure() - self.world.ball)[0]
 
     def step(self, command: Array) -> None:
         """Limit the command ``(lanes, 2)``, which must be finite, and advance one tick."""
-        for lane in np.flatnonzero(self._is_push[self.tick]):
+        for lane in np.flatnonzero(self._is_push[self.tick]).tolist():
             if self.draws[lane].values["push_m_s"]:
                 self.world.push(lane, self.draws[lane].push(int(self.tick[lane])))
         self.world.step(self._joints(self._actuator.step(limit_norm(command, self._limit))))

@@ -21,7 +21,7 @@ def build_scene(rig: Rig, substeps: int = 4) -> mujoco.MjSpec:
     spec = mujoco.MjSpec()
     spec.memory = 1 << 20
     spec.option.timestep = rig.control.dt / substeps
-    # The default tolerance stops early on so light a ball, and loses most of its rolling resistance.
+    # The default tolerance stops early on so light a ball, and loses rolling resistance.
     spec.option.tolerance = 1e-12
     spec.option.cone = mujoco.mjtCone.mjCONE_ELLIPTIC
     # Without a warm start a step depends on the state alone, whichever lane ran before.

@@ -23,7 +23,7 @@ _PATH_RGBA, _TRAIL_RGBA, _TARGET_RGBA = np.array(
 
 
 class Stage:
-    """One episode. Each of its arrays is ``(ticks, 2)``, and ``ball`` is NaN once it has dropped."""
+    """One episode. Each array is ``(ticks, 2)``, and ``ball`` is NaN once it has dropped."""
 
     def __init__(self, rig: Rig, ball: Array, reference: Array, tilt: Array) -> None:
         spec = dressed_scene(rig)
@@ -36,8 +36,8 @@ class Stage:
 
     def aim(self, camera: mujoco.MjvCamera) -> None:
         """Look at the plate from the front and above."""
-        camera.lookat, camera.distance = (0, -0.02, -0.07), 2.0 * self._rig.plate.size_m
-        camera.azimuth, camera.elevation = 90.0, -42.0
+        camera.lookat, camera.distance = (0, -0.02, -0.075), 1.75 * self._rig.plate.size_m
+        camera.azimuth, camera.elevation = 90.0, -33.0
 
     def pose(self, tick: int) -> None:
         """Put the arm and the ball where they were. A dropped ball is out of sight."""

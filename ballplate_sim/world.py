@@ -87,7 +87,7 @@ class World:
         state[BALL_SPIN] += _rotate(state[BALL_QUAT_W], -state[BALL_QUAT_XYZ], spin)
 
     def step(self, joint_targets: Array) -> None:
-        """Advance one tick through targets ``(lanes, substeps, 6)``. A dropped lane stands still."""
+        """Advance one tick through targets ``(lanes, substeps, 6)``. Dropped lanes rest."""
         self._inputs[..., :6] = joint_targets
         self._inputs[..., -3:] = self._rolling_torque()[:, None]
         self._integrate(np.flatnonzero(np.isfinite(self.ball[:, 0])))
@@ -120,7 +120,7 @@ class World:
     def _rolling_torque(self) -> Array:
         """The torque that would stop the ball within a tick, up to what rolling resistance gives.
 
-        MuJoCo's own rolling friction delivers too little of it, and a sign torque lets a ball creep.
+        MuJoCo's own rolling friction gives too little, and a sign torque lets a ball creep.
         """
         state, normal, radius = self.state, self._normal, self._radius
         spin = _rotate(state[:, BALL_QUAT_W], state[:, BALL_QUAT_XYZ], state[:, BALL_SPIN])

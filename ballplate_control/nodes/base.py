@@ -65,18 +65,18 @@ class BaseNode(Node):
             raise UserError(f"parameter {name} should be a {type(default).__name__}, got {value!r}")
         return value
 
+    def fixed(self, settings: S) -> S:
+        """Offer settings as parameters that are fixed at the start. Gives their values."""
+        return self._declare(settings, list(type(settings).model_fields), read_only=True)
+
     def live(self, settings: S, apply: Callable[[S], None], only: Iterable[str] = ()) -> None:
         """Offer settings as parameters. ``apply`` gets them now, and after each valid change.
 
         It may raise ``UserError`` to refuse one.
         """
         names = list(only) or list(type(settings).model_fields)
-        for name in names:
-            value, field = getattr(settings, name), type(settings).model_fields[name]
-            descriptor = ParameterDescriptor(description=field.description, dynamic_typing=True)
-            self.declare_parameter(
-                name, list(value) if isinstance(value, tuple) else value, descriptor
-            )
+        settings = self._declare(settings, names, read_only=False)
+        apply(settings)
 
         def change(parameters: list[Parameter]) -> None:
             nonlocal settings
@@ -92,7 +92,6 @@ class BaseNode(Node):
                 return SetParametersResult(successful=False, reason=str(error))
             return SetParametersResult(successful=True)
 
-        change(self.get_parameters(names))
         self.add_on_set_parameters_callback(on_set)
 
     def publisher(self, topic: Topic) -> Publisher:
@@ -147,6 +146,19 @@ class BaseNode(Node):
         for name in self._parameter_overrides:
             if not self.has_parameter(name):
                 raise unknown("parameter", name, self._parameters)
+
+    def _declare(self, settings: S, names: list[str], read_only: bool) -> S:
+        for name in names:
+            value, field = getattr(settings, name), type(settings).model_fields[name]
+            descriptor = ParameterDescriptor(
+                description=field.description, dynamic_typing=True, read_only=read_only
+            )
+            self.declare_parameter(
+                name, list(value) if isinstance(value, tuple) else value, descriptor
+            )
+        return settings.changed(
+            {name: self.get_parameter(name).value for name in names}, "parameter"
+        )
 
     def _report(self) -> None:
         if os.environ.get(PARENT_VARIABLE, str(os.getppid())) != str(os.getppid()):

@@ -17,6 +17,7 @@ from ballplate_control.nodes.base import ERROR, OK, WARN, Health, run_node
 from ballplate_control.nodes.frames import FrameSubscription, allow_large_messages
 from ballplate_control.nodes.tick_node import SILENCE_S, Inputs, TickNode
 from ballplate_control.pacer import Pacer
+from ballplate_control.safety import RUN_PREFIX
 
 #: What each value of the parameter ``sensing`` listens to.
 SOURCES = {
@@ -84,6 +85,8 @@ class EstimatorNode(TickNode):
     def _on_plate(self, plate: JointState) -> None:
         if plate.header.frame_id != self._plate.header.frame_id:
             self.restart()
+            if self._camera:
+                self._camera.watcher.check_mount(plate.header.frame_id.startswith(RUN_PREFIX))
         self._plate = plate
 
     def _on_frame(self, topic: m.Topic, serialized: bytes) -> None:

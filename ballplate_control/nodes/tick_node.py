@@ -112,7 +112,7 @@ class TickNode(BaseNode):
         self.answer(header, inputs)
 
     def _plate_at_exposure(self) -> bytes:
-        """The plate as the camera saw it. Its latency then counts as part of the command's delay."""
+        """The plate as the camera saw it, so its latency counts as part of the command's delay."""
         exposure = time.monotonic() - self.rig.camera.latency_s
         earlier = (plate for heard, plate in reversed(self._plates) if heard <= exposure)
         return next(earlier, self._plates[0][1])

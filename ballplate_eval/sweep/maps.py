@@ -1,6 +1,7 @@
 """A sweep's picture: drop rate and RMSE over the grid, for each controller."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -18,7 +19,7 @@ from ballplate_eval.sweep.grid import Axis
 Ranges = Mapping[str, Mapping[str, tuple[float, float]]]
 
 _METRICS = (("drop_rate", 100, "Dropped balls, %"), ("rmse_m", 1000, "RMSE, mm"))
-_TRAINED = {"color": "#0072B2", "linestyle": "--", "linewidth": 1.6}
+_TRAINED: dict[str, Any] = {"color": "#0072B2", "linestyle": "--", "linewidth": 1.6}
 
 
 @png

@@ -1,4 +1,4 @@
-"""``sim_node``: the plant in lock step. It steps when a tick's command arrives, and never sleeps."""
+"""``sim_node``: the plant in lock step. It steps when a command arrives, and never sleeps."""
 
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState

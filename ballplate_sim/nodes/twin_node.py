@@ -38,8 +38,12 @@ class TwinNode(BaseNode):
         super().__init__("twin_node")
         if self.get_namespace() == "/":
             raise UserError("the twin needs a namespace: add --ros-args -r __ns:=/twin")
-        self._twin: Twin
-        self.live(TwinOptions(), self._build)
+        options = self.fixed(TwinOptions())
+        domains = load_domains(self.config_path)
+        if options.domain not in domains:
+            raise unknown("domain", options.domain, domains)
+        self._twin = Twin(self.rig, draw(domains[options.domain], options.seed), options.camera_hz)
+        self._positions = options.sensing == "position"
         topics = (
             ur.JOINT_STATES,
             ur.SPEED_SCALING,
@@ -68,15 +72,6 @@ class TwinNode(BaseNode):
             if np.isnan(self._twin.world.ball).any()
             else (OK, "running")
         )
-
-    def _build(self, options: TwinOptions) -> None:
-        if hasattr(self, "_twin"):
-            raise UserError("this parameter is fixed at the start")
-        domains = load_domains(self.config_path)
-        if options.domain not in domains:
-            raise unknown("domain", options.domain, domains)
-        self._twin = Twin(self.rig, draw(domains[options.domain], options.seed), options.camera_hz)
-        self._positions = options.sensing == "position"
 
     def _set_pendant(self, pendant: Pendant) -> None:
         self._twin.driver.pendant = pendant

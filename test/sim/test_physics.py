@@ -1,0 +1,152 @@
+import mujoco
+import numpy as np
+import pytest
+
+from ballplate_control.geometry import rotation_from_tilt
+from ballplate_control.rig import Rig
+from ballplate_sim.domains import KEYS, Domain, draw
+from ballplate_sim.plant import Plant
+from ballplate_sim.world import JOINTS, QPOS
+
+RIG, DT = Rig(), 1 / 30
+WIDE = RIG.changed({"plate": {"size_m": 2}})
+IDEAL = {"rolling_resistance": 0, "tilt_bias_rad": 0, "delay_s": 0, "noise_m": 0}
+
+
+def run(command, ticks, rig=WIDE, speed=0.0, **keys):
+    """The plant, and its ball, tilt and measurement at each tick."""
+    plant = Plant(rig, [draw(Domain(**IDEAL | keys), 3)], ticks)
+    plant.world.push(0, np.array([speed, 0.0]))
+    record = []
+    for _ in range(ticks):
+        record.append([plant.world.ball[0].copy(), plant.world.tilt[0].copy(), plant.measure()[0]])
+        plant.step(np.array([command], float))
+    return plant, *np.array(record).swapaxes(0, 1)
+
+
+def acceleration(ball):
+    return 2 * np.polyfit(np.arange(len(ball)) * DT, ball, 2)[0]
+
+
+@pytest.mark.parametrize(("inertia", "k"), [(2 / 3, 3 / 5), (0.4, 5 / 7)])
+@pytest.mark.parametrize(
+    ("gravity", "tilt"), [(1.0, (0.05, 0)), (0.5, (0, -0.14)), (1.5, (0.004, 0))]
+)
+def test_a_ball_rolls_at_k_g_sin_tilt(inertia, k, gravity, tilt):
+    _, ball, _, _ = run(tilt, 45, ball_inertia=inertia, gravity_scale=gravity, lag_s=0.05)
+    expected = k * 9.81 * gravity * np.sin(tilt)
+    assert acceleration(ball[20:]) == pytest.approx(expected, abs=0.02 * np.abs(expected).max())
+
+
+@pytest.mark.parametrize("resistance", [0.0002, 0.002, 0.01])
+@pytest.mark.parametrize("mass", [0.002, 0.1])
+def test_a_ball_slows_by_k_g_c(resistance, mass):
+    _, ball, _, _ = run((0, 0), 60, speed=0.2, rolling_resistance=resistance, ball_mass_kg=mass)
+    assert acceleration(ball[5:])[0] == pytest.approx(-0.6 * 9.81 * resistance, rel=0.1)
+
+
+@pytest.mark.parametrize("resistance", [0.0002, 0.002, 0.01])
+def test_a_ball_rests_below_tan_tilt_c_and_rolls_above(resistance):
+    resting, rolling = (
+        run((share * resistance, 0), 150, rolling_resistance=resistance)[1] for share in (0.9, 1.5)
+    )
+    assert np.abs(resting[-1] - resting[-31]).max() < 0.0002
+    assert acceleration(rolling[40:])[0] == pytest.approx(0.6 * 9.81 * 0.5 * resistance, rel=0.1)
+
+
+@pytest.mark.parametrize(("delay_s", "ticks"), [(0, 0), (0.0333, 1), (0.0667, 2), (0.2, 6)])
+@pytest.mark.parametrize("lag_s", [0.05, 0.15])
+def test_the_tilt_follows_a_delayed_first_order_lag(delay_s, ticks, lag_s):
+    _, _, tilt, _ = run((0.04, 0), 30, delay_s=delay_s, lag_s=lag_s)
+    time = np.maximum(np.arange(30) - ticks, 0) * DT
+    # 1 ms more lag would show as 2.7e-4 rad or more.
+    assert tilt[:, 0] == pytest.approx(0.04 * (1 - np.exp(-time / lag_s)), abs=5e-5)
+
+
+def test_the_plant_limits_the_tilt_and_its_rate():
+    _, _, tilt, _ = run((3, -4), 20, lag_s=0.01)
+    assert np.abs(np.diff(tilt, axis=0)).max() == pytest.approx(DT, rel=0.01)
+    assert tilt[-1] == pytest.approx([0.09, -0.12], abs=1e-4)
+
+
+@pytest.mark.parametrize("arm", ["ur3e", "ur5e", "ur10e"])
+def test_mujocos_plate_turns_about_its_centre_as_the_kinematics_say(arm):
+    plant, *_ = run((0.1, -0.1), 40, rig=WIDE.changed({"arm": {"model": arm}}), lag_s=0.05)
+    model, state = plant.world.models[0], plant.world.state
+    data = mujoco.MjData(model)
+    data.qpos = state[0, QPOS]
+    mujoco.mj_kinematics(model, data)
+    pose = plant.world.kinematics.plate_pose(state[:, JOINTS])[0]
+    assert data.body("plate").xpos == pytest.approx(pose[:3, 3], abs=1e-9)
+    assert data.body("plate").xpos == pytest.approx(np.zeros(3), abs=1e-4)
+    expected = rotation_from_tilt(np.array([0.1, -0.1])).ravel()
+    assert data.body("plate").xmat == pytest.approx(expected, abs=2e-4)
+
+
+def test_a_ball_past_the_edge_stays_dropped():
+    _, ball, _, measured = run((0.1, 0), 60, rig=RIG)
+    last = np.flatnonzero(np.isfinite(ball[:, 0]))[-1]
+    assert 0.2 < ball[last, 0] <= 0.2285
+    assert last < 45
+    assert np.isnan(measured[last + 1 :]).all()
+
+
+def bias_found(**keys):
+    return np.linalg.norm(acceleration(run((0, 0), 40, **keys)[1])) / (0.6 * 9.81)
+
+
+def slip_found(**keys):
+    """A sliding ball gains g (sin - friction cos)."""
+    ball = run((0.14, 0), 30, lag_s=0.02, **keys)[1]
+    return (np.sin(0.14) - acceleration(ball[12:])[0] / 9.81) / np.cos(0.14)
+
+
+def noise_found(**keys):
+    _, ball, _, measured = run((0, 0), 600, **keys)
+    return np.nanstd(measured - ball), np.isnan(measured).mean()
+
+
+def inertia_found(**keys):
+    return 9.81 * np.sin(0.05) / acceleration(run((0.05, 0), 45, lag_s=0.05, **keys)[1][20:])[0]
+
+
+EFFECTS = {
+    "gravity_scale": (0.7, lambda **keys: 1.6667 / inertia_found(**keys)),
+    "friction": (0.03, slip_found),
+    "rolling_resistance": (
+        0.007,
+        lambda **keys: -acceleration(run((0, 0), 40, speed=0.2, **keys)[1])[0] / 5.886,
+    ),
+    "ball_mass_kg": (
+        0.05,
+        lambda **keys: run((0, 0), 1, **keys)[0].world.models[0].body("ball").subtreemass[0],
+    ),
+    "ball_inertia": (0.5, lambda **keys: inertia_found(**keys) - 1),
+    "noise_m": (0.004, lambda **keys: noise_found(**keys)[0]),
+    "frame_loss": (0.5, lambda **keys: noise_found(**keys)[1]),
+    "delay_s": (
+        0.3,
+        lambda **keys: DT * (np.argmax(run((0.1, 0), 20, **keys)[2][:, 0] > 1e-3) - 1),
+    ),
+    "lag_s": (0.4, lambda **keys: -19 * DT / np.log(1 - run((0.1, 0), 20, **keys)[2][-1, 0] / 0.1)),
+    "tilt_bias_rad": (0.012, bias_found),
+    "push_m_s": (
+        0.1,
+        lambda **keys: np.linalg.norm(np.diff(run((0, 0), 190, **keys)[1][-2:], axis=0)) / DT,
+    ),
+}
+
+
+@pytest.mark.parametrize("key", KEYS)
+def test_each_domain_key_reaches_the_model(key):
+    value, measure = EFFECTS[key]
+    assert measure(**{key: value}) == pytest.approx(value, rel=0.1)
+
+
+def test_a_seed_fixes_its_draws_whatever_the_other_keys_are():
+    one = draw(Domain(noise_m=(0, 0.005)), 7)
+    other = draw(Domain(noise_m=(0, 0.005), gravity_scale=(0.5, 1.5)), 7)
+    assert one.values["noise_m"] == other.values["noise_m"]
+    assert (one.noise(50) == other.noise(600)[:50]).all()
+    starts = np.linalg.norm([draw(Domain(), seed).start_m for seed in range(400)], axis=1)
+    assert np.percentile(starts, [0, 50, 100]) == pytest.approx([0, 0.01, 0.02], abs=0.0012)
