@@ -36,6 +36,7 @@
 
   <test_depend>python3-gymnasium-pip</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-pytest</test_depend>
   <test_depend>python3-pytorch-pip</test_depend>
 

@@ -11,7 +11,7 @@ from ballplate_control.errors import UserError
 from ballplate_control.policy import Versioned
 from ballplate_eval.metrics import METRICS, Row, Trace
 from ballplate_eval.plan import Plan
-from ballplate_eval.tables import TEXT_COLUMNS, from_csv
+from ballplate_eval.tables import from_csv
 
 FORMAT_VERSION = 1
 INFO, EPISODES, SUMMARY = "run.json", "episodes.csv", "summary.csv"
@@ -77,7 +77,9 @@ class RunFolder:
             raise UserError(f"{path} is damaged: {error}") from None
         if not rows:
             raise UserError(f"{self.path} holds no finished cell")
-        if missing := [key for key in (*TEXT_COLUMNS, "seed", *METRICS) if key not in rows[0]]:
+        if missing := [
+            key for key in ("domain", "controller", "seed", *METRICS) if key not in rows[0]
+        ]:
             raise UserError(f"{path} is damaged: it lacks {', '.join(missing)}")
         return rows
 

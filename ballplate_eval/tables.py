@@ -12,7 +12,7 @@ from rich.table import Table
 
 from ballplate_eval.metrics import Row
 
-TEXT_COLUMNS = ("domain", "controller")
+TEXT_COLUMNS = ("domain", "controller", "source")
 #: A spreadsheet would run text that starts with one of these, so it gets a leading apostrophe.
 _RISKY = tuple("=+-@'")
 

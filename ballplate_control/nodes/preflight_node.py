@@ -1,6 +1,7 @@
 """Listening for ``ballplate check``. This node publishes nothing that could move the arm."""
 
 import time
+from collections.abc import Callable
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
@@ -14,6 +15,9 @@ from ballplate_control.nodes.driver_topics import follow_driver
 from ballplate_control.nodes.frames import FrameSubscription
 from ballplate_control.preflight import check_arm, check_camera
 from ballplate_control.watcher import Watcher
+
+#: The longest wait for every topic's first message. DDS repeats a lost announcement after 3 s.
+DISCOVERY_S = 5.0
 
 
 class PreflightNode(BaseNode):
@@ -32,9 +36,8 @@ class PreflightNode(BaseNode):
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Listen, then judge."""
-        deadline = time.monotonic() + self._seconds
-        while time.monotonic() < deadline and not self.stopping:
-            executor.spin_once(timeout_sec=0.1)
+        self._listen(executor, DISCOVERY_S, until=self._heard_all)
+        self._listen(executor, self._seconds, until=lambda: False)
         findings = check_arm(self.rig, self._driver, time.monotonic())
         # The first frames come while the subscription is still being matched.
         arrivals = self._arrivals[len(self._arrivals) // 3 :]
@@ -46,6 +49,20 @@ class PreflightNode(BaseNode):
             )
         if failed := [finding.name for finding in findings if not finding.passed]:
             raise UserError(f"the rig is not ready: {', '.join(failed)}")
+
+    def _heard_all(self) -> bool:
+        driver = self._driver
+        heard = driver.program_running is not None and driver.speed_percent is not None
+        return (
+            heard and driver.joints_time > 0 and self._watcher.calibrated and bool(self._arrivals)
+        )
+
+    def _listen(
+        self, executor: SingleThreadedExecutor, seconds: float, until: Callable[[], bool]
+    ) -> None:
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not (self.stopping or until()):
+            executor.spin_once(timeout_sec=0.1)
 
     def _report(self) -> None:
         """It is no part of the running graph, so it reports no health."""

@@ -13,7 +13,7 @@ from ballplate_eval.cli import options
 @click.option(
     "--namespace", default="/", show_default=True, help="Where the driver and camera/ are."
 )
-@click.option("--seconds", type=click.FloatRange(0.5, 60), default=3.0, help="How long to listen.")
+@click.option("--seconds", type=click.FloatRange(0.5, 60), default=2.0, help="How long to listen.")
 @click.option("--compressed", is_flag=True, help="Read camera/image_raw/compressed.")
 def command(config: Path | None, namespace: str, seconds: float, compressed: bool) -> None:
     """Check that the arm and camera are ready. Nothing moves."""
