@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy.integrate import cumulative_trapezoid
-from scipy.optimize import minimize_scalar
-from scipy.signal import lfilter, savgol_filter
+from scipy.signal import savgol_filter
 
-from ballplate_control.arrays import Array, limit_norm
+from ballplate_control.arrays import Array, dot, limit_norm
 from ballplate_control.errors import UserError
 from ballplate_control.geometry import GRAVITY
 from ballplate_control.observer import heading
 from ballplate_control.rig import Rig
+from ballplate_control.tick import ControlSettings
 from ballplate_eval.recording import Stretch
 
 MAX_DELAY_S = 0.5
+#: Delay and lag are fitted to this much of the longest stretch.
+ACTUATOR_S = 120.0
 #: The ball's motion is fitted in windows of this length, each with its own start.
 WINDOW_S, MIN_WINDOWS = 4.0, 3
 #: A window counts if the ball rolls faster than this (m/s) for most of it: at rest it sticks.
@@ -56,17 +58,18 @@ def identify(rig: Rig, stretches: Sequence[Stretch]) -> Identified:
     """Fit all stretches together. Of a benchmark's bag, the first episode is used."""
     dt, simulated = rig.control.dt, len(stretches[0].seeds) > 1
     runs = [_even(rig, stretch) for stretch in (stretches[:1] if simulated else stretches)]
-    windows = [window for run in runs for window in _windows(run, dt)]
-    if len(windows) < MIN_WINDOWS:
-        raise UserError(
-            _MORE_MOTION.format(f"the ball rolled for under {MIN_WINDOWS * WINDOW_S:g} s")
-        )
-    (gain, drag, *lean), gain_error = _fit_ball(windows)
+    # The drag's direction is known better once the gain is, so the fit is repeated.
+    gain = HOLLOW_BALL * GRAVITY
+    for _ in range(3):
+        windows = [window for run in runs for window in _windows(run, dt, gain)]
+        if len(windows) < MIN_WINDOWS:
+            raise UserError(_MORE_MOTION.format("the ball hardly rolled"))
+        (gain, drag, *lean), gain_error = _fit_ball(windows)
     if not gain_error < MAX_GAIN_ERROR * gain:
         raise UserError(
             _MORE_MOTION.format(f"the gain is {gain:.1f} ± {gain_error:.1f} m/s² a radian")
         )
-    delay_s, lag_s = _fit_actuator(runs, rig)
+    delay_s, lag_s = _fit_actuator(max(runs, key=lambda run: len(run.tilt)), rig.control)
     seen = np.concatenate([np.isfinite(run.ball[:, 0]) for run in runs])
     # Fourth differences leave only the noise, with 70 times its variance.
     rough = np.concatenate([np.diff(run.ball, 4, axis=0) for run in runs])
@@ -95,17 +98,24 @@ def _sample(values: Array, times: Array, at: Array) -> Array:
     return np.column_stack([np.interp(at, times, column) for column in values.T])
 
 
-def _windows(run: _Run, dt: float) -> list[tuple[Array, Array]]:
+def _windows(run: _Run, dt: float, gain: float) -> list[tuple[Array, Array]]:
     """Regressors and targets of y = y0 + v0 t + ∬ (gain tilt - drag heading + lean)."""
     length, seen = round(WINDOW_S / dt), np.isfinite(run.ball[:, 0])
     if seen.sum() < length:
         return []
     ticks = np.arange(len(seen), dtype=np.float64)
     filled = _sample(run.ball[seen], ticks[seen], ticks)
-    velocity = savgol_filter(filled, round(0.7 / dt) | 1, 2, deriv=1, delta=dt, axis=0)
+    # Quick changes of velocity come from the tilt; only the rest is smoothed out of the noise.
+    driven = gain * cumulative_trapezoid(run.exposed, dx=dt, axis=0, initial=0)
+    rest = filled - cumulative_trapezoid(driven, dx=dt, axis=0, initial=0)
+    velocity = driven + savgol_filter(rest, round(1 / dt) | 1, 3, deriv=1, delta=dt, axis=0)
     lean = np.broadcast_to(np.eye(2), (len(seen), 2, 2))
     forces = np.concatenate([np.stack([run.exposed, -heading(velocity)], axis=2), lean], axis=2)
-    windows = []
+    # A turning plate flings the ball outwards, by k (position . rate) rate, whatever gravity is.
+    rate = np.diff(run.exposed, axis=0) / dt
+    flung = HOLLOW_BALL * dot(filled[1:], rate) * rate
+    drift = cumulative_trapezoid(dt * np.cumsum([(0, 0), *flung], axis=0), dx=dt, axis=0, initial=0)
+    ball, windows = run.ball - drift, []
     for start in range(0, len(seen) - length + 1, length // 2):
         part = slice(start, start + length)
         rolling = np.linalg.norm(velocity[part], axis=1) > MIN_SPEED
@@ -113,7 +123,7 @@ def _windows(run: _Run, dt: float) -> list[tuple[Array, Array]]:
             continue
         once = cumulative_trapezoid(forces[part], dx=dt, axis=0, initial=0)
         twice = cumulative_trapezoid(once, dx=dt, axis=0, initial=0)
-        columns = np.concatenate([twice, run.ball[part, :, None]], axis=2)[seen[part]]
+        columns = np.concatenate([twice, ball[part, :, None]], axis=2)[seen[part]]
         # Taking a straight line out of each column removes y0 and v0.
         line, _ = np.linalg.qr(np.vander(ticks[:length][seen[part]], 2))
         flat = columns.reshape(len(line), -1)
@@ -141,30 +151,29 @@ def _fit_ball(windows: Sequence[tuple[Array, Array]]) -> tuple[list[float], floa
     return solution.tolist(), error
 
 
-def _fit_actuator(runs: Sequence[_Run], rig: Rig) -> tuple[float, float]:
-    """The delay and lag with which the commands best give the measured tilt."""
-    dt, most = rig.control.dt, 0.9 * rig.control.tilt_rate_limit_rad_s * rig.control.dt
-    runs = [run for run in runs if len(run.tilt) > 2 * MAX_DELAY_S / dt]
+def _fit_actuator(run: _Run, control: ControlSettings) -> tuple[float, float]:
+    """The delay and lag with which the commands best give the measured tilt: coarse, then fine."""
+    delays, lags = np.arange(0, MAX_DELAY_S, control.dt / 2), np.geomspace(0.005, 1.5, 24)
+    delay_s, lag_s = _best_actuator(run, control, delays, lags)
+    delays = (delay_s + control.dt * np.linspace(-0.6, 0.6, 13)).clip(0)
+    return _best_actuator(run, control, delays, lag_s * np.geomspace(2 / 3, 1.5, 41))
 
-    def misfit(delay_s: float, lag_s: float) -> float:
-        keep, errors = math.exp(-dt / lag_s), []
-        for run in runs:
-            ticks = np.arange(len(run.tilt), dtype=np.float64)
-            delayed = _sample(run.command, ticks, ticks - 1 - delay_s / dt)
-            error = np.abs(lfilter([1 - keep], [1, -keep], delayed, axis=0) - run.tilt)
-            unsaturated = np.abs(np.diff(run.tilt, axis=0)) < most
-            errors.append(error[1:][unsaturated])
-        # The median passes over the start, and the stretches at the rate limit.
-        return float(np.median(np.concatenate(errors)))
 
-    def best_lag(delay_s: float) -> tuple[float, float, float]:
-        fit = minimize_scalar(
-            lambda lag_s: misfit(delay_s, lag_s), bounds=(0.003, 1.5), options={"xatol": 5e-4}
-        )
-        return float(fit.fun), delay_s, float(fit.x)
-
-    _, coarse, _ = min(map(best_lag, np.arange(0, MAX_DELAY_S, dt).tolist()))
-    _, delay_s, lag_s = min(
-        map(best_lag, (coarse + dt * np.linspace(-0.8, 0.8, 9)).clip(0).tolist())
+def _best_actuator(
+    run: _Run, control: ControlSettings, delays: Array, lags: Array
+) -> tuple[float, float]:
+    """Simulates a rate-limited lag for every pair at once, in four substeps a tick."""
+    ticks, substep = np.arange(len(run.tilt), dtype=np.float64), control.dt / 4
+    used = ticks[: round(ACTUATOR_S / control.dt)]
+    commands = np.stack(
+        [_sample(run.command, ticks, used - d / control.dt) for d in delays], axis=1
     )
-    return delay_s, lag_s
+    rate, most = -np.expm1(-substep / lags)[:, None, None], control.tilt_rate_limit_rad_s * substep
+    tilt = np.tile(run.tilt[0], (len(lags), len(delays), 1))
+    misfit = np.zeros_like(tilt)
+    for command, measured in zip(commands, run.tilt, strict=False):
+        misfit += np.abs(tilt - measured)
+        for _ in range(4):
+            tilt += (rate * (command - tilt)).clip(-most, most)
+    lag, delay = np.unravel_index(misfit.sum(axis=2).argmin(), misfit.shape[:2])
+    return float(delays[delay]), float(lags[lag])

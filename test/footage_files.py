@@ -3,18 +3,10 @@
 import cv2
 import numpy as np
 import yaml
-from click.testing import CliRunner
 from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 
-from ballplate_eval.cli import main
-
 STORE = get_typestore(Stores.ROS2_JAZZY)
-
-
-def run(*arguments):
-    """The command's result. An exception other than its own exit fails the test."""
-    return CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
 
 
 def write_folder(path, frames, suffix=".png"):

@@ -1,8 +1,9 @@
 import cv2
 import numpy as np
 import pytest
+from commands import invoke
 from drawn import Stage, lens
-from footage_files import run, write_folder
+from footage_files import write_folder
 from trials import relight
 
 from ballplate_control.rig import load_rig
@@ -31,7 +32,7 @@ def calibrate(tmp_path, image, text=None):
     cv2.imwrite(str(tmp_path / "frame.png"), image)
     if text is not None:
         rig_file.write_text(text)
-    return run("calibrate", tmp_path / "frame.png", "--config", rig_file), rig_file
+    return invoke("calibrate", tmp_path / "frame.png", "--config", rig_file), rig_file
 
 
 @pytest.mark.parametrize("colour", [GREEN, (220, 90, 30), (30, 25, 220), (190, 140, 250)])
@@ -89,5 +90,5 @@ def test_a_bad_frame_changes_nothing(tmp_path, image, advice):
 def test_a_later_frame_can_be_chosen(tmp_path):
     folder = write_folder(tmp_path / "frames", [Stage().frame(), Stage().frame(BALL)])
     command = ("calibrate", folder, "--config", tmp_path / "rig.yaml", "--frame")
-    assert "choose a lower --frame" in run(*command, 2).output
-    assert "x +50 mm" in run(*command, 1).output
+    assert "choose a lower --frame" in invoke(*command, 2).output
+    assert "x +50 mm" in invoke(*command, 1).output

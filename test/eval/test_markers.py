@@ -4,7 +4,7 @@ import subprocess
 import cv2
 import numpy as np
 import pytest
-from footage_files import run
+from commands import invoke
 
 from ballplate_control.vision.markers import detect
 
@@ -14,9 +14,9 @@ PIXELS_PER_MM = 5
 
 def printed(tmp_path, *options):
     """The sheet's pages, as another program draws them."""
-    assert run("markers", "--out", tmp_path / "sheet.pdf", *options).exit_code == 0
+    assert invoke("markers", "--out", tmp_path / "sheet.pdf", *options).exit_code == 0
     command = ["pdftoppm", "-r", str(25.4 * PIXELS_PER_MM), "sheet.pdf", "page"]
-    subprocess.run(command, cwd=tmp_path, check=True)
+    subprocess.invoke(command, cwd=tmp_path, check=True)
     return [cv2.imread(str(page)) for page in sorted(tmp_path.glob("page*"))]
 
 
@@ -58,8 +58,8 @@ def test_the_ruler_is_100_mm_long(tmp_path):
 
 def test_bad_requests_write_nothing(tmp_path):
     out = tmp_path / "sheet.pdf"
-    assert "larger --paper" in run("markers", "--out", out, *with_size(tmp_path, 150)).output
-    assert "in .pdf" in run("markers", "--out", tmp_path / "sheet.png").output
+    assert "larger --paper" in invoke("markers", "--out", out, *with_size(tmp_path, 150)).output
+    assert "in .pdf" in invoke("markers", "--out", tmp_path / "sheet.png").output
     assert not list(tmp_path.glob("sheet*"))
     out.write_text("mine")
-    assert "already exists" in run("markers", "--out", out).output and out.read_text() == "mine"
+    assert "already exists" in invoke("markers", "--out", out).output and out.read_text() == "mine"

@@ -7,8 +7,8 @@ import cv2
 import footage_files as files
 import numpy as np
 import pytest
+from commands import invoke
 from drawn import Stage, lens
-from footage_files import run
 
 CAMERA = lens("plumb_bob")
 BALLS = np.linspace((-0.15, 0.1), (0.15, -0.05), 12)
@@ -25,7 +25,7 @@ def track(tmp_path):
     def call(source, *options, camera=CAMERA):
         if camera:
             options += ("--camera-info", files.write_camera_info(tmp_path / "camera.yaml", camera))
-        return run("track", source, "--out", tmp_path / "ball.csv", *options)
+        return invoke("track", source, "--out", tmp_path / "ball.csv", *options)
 
     return call
 
@@ -159,7 +159,7 @@ def test_nothing_is_overwritten(track, tmp_path):
 
 def test_frames_are_not_kept_in_memory(track, tmp_path):
     video = files.write_video(tmp_path / "long.mp4", FRAMES * 5)
-    run("track", video, "--out", tmp_path / "imports_done.csv")
+    invoke("track", video, "--out", tmp_path / "imports_done.csv")
     tracemalloc.start()
     result = track(video, "--overlay", tmp_path / "overlay.mp4")
     peak = tracemalloc.get_traced_memory()[1]
