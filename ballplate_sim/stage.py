@@ -36,8 +36,8 @@ class Stage:
 
     def aim(self, camera: mujoco.MjvCamera) -> None:
         """Look at the plate from the front and above."""
-        camera.lookat, camera.distance = (0, -0.02, -0.075), 1.75 * self._rig.plate.size_m
-        camera.azimuth, camera.elevation = 90.0, -33.0
+        camera.lookat, camera.distance = (0, 0.04, -0.11), 2.0 * self._rig.plate.size_m
+        camera.azimuth, camera.elevation = 165.0, -30.0
 
     def pose(self, tick: int) -> None:
         """Put the arm and the ball where they were. A dropped ball is out of sight."""

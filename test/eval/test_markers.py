@@ -16,7 +16,7 @@ def printed(tmp_path, *options):
     """The sheet's pages, as another program draws them."""
     assert invoke("markers", "--out", tmp_path / "sheet.pdf", *options).exit_code == 0
     command = ["pdftoppm", "-r", str(25.4 * PIXELS_PER_MM), "sheet.pdf", "page"]
-    subprocess.invoke(command, cwd=tmp_path, check=True)
+    subprocess.run(command, cwd=tmp_path, check=True)
     return [cv2.imread(str(page)) for page in sorted(tmp_path.glob("page*"))]
 
 
