@@ -47,7 +47,7 @@ def started(graph: Graph) -> Iterator[dict[str, Process]]:
 
 
 def start_node(graph: Graph, node: NodeSpec) -> Process:
-    """One node, in a session of its own, so that only :func:`stop` signals it."""
+    """One node, in a process group of its own, so that only :func:`stop` signals it."""
     module = f"{node.package}.nodes.{node.executable}"
     command = [sys.executable, "-m", "ballplate_control.nodes", module, "--ros-args"]
     command += ["-r", f"__ns:={graph.namespace}", "-r", f"__node:={node.name}"]
@@ -55,12 +55,12 @@ def start_node(graph: Graph, node: NodeSpec) -> Process:
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     environment = os.environ | graph.environment()
     return subprocess.Popen(
-        command, env=environment, stdin=subprocess.DEVNULL, start_new_session=True
+        command, env=environment, stdin=subprocess.DEVNULL, preexec_fn=os.setpgrp
     )
 
 
 def stop(processes: Iterable[Process], grace_s: float = GRACE_S) -> None:
-    """End these processes and their sessions: politely, then by force."""
+    """End these processes and their groups: politely, then by force."""
     running = [process for process in processes if process.poll() is None]
     deadline = time.monotonic() + grace_s
     for process in running:

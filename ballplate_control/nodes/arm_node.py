@@ -16,7 +16,7 @@ from ballplate_control.nodes.base import ERROR, OK, WARN, BaseNode, Health, run_
 from ballplate_control.nodes.driver_topics import follow_driver, trajectory_topic
 from ballplate_control.safety import Safety, State
 
-WATCHDOG_S = 0.008
+WATCHDOG_S = 0.01
 #: After Ctrl-C the node stays until the plate is this level (rad), for at most this long.
 LEVEL_RAD, PARTING_S = 0.002, 2.0
 
@@ -30,7 +30,7 @@ class ArmNode(BaseNode):
         self._trajectory = self.publisher(trajectory_topic(self.rig.driver))
         self._plate = self.publisher(m.PLATE_STATE)
         self.subscribe(m.TILT_COMMAND, self._on_command, m.NEWEST)
-        self.subscribe(m.BALL_STATE, self._on_ball, m.NEWEST)
+        self.subscribe(m.BALL_STATE, self._on_ball, m.NEWEST, polled=True)
         follow_driver(self, safety.driver)
         actions = {
             "enable": safety.enable,
@@ -74,17 +74,19 @@ class ArmNode(BaseNode):
     ) -> Trigger.Response:
         if self.stopping:
             return Trigger.Response(success=False, message="the node is shutting down")
+        self.polled.drain()
         try:
             action(time.monotonic())
         except UserError as error:
             return Trigger.Response(success=False, message=str(error))
         return Trigger.Response(success=True, message=self._safety.state.value)
 
-    def _on_ball(self, state: JointState) -> None:
+    def _on_ball(self, state: JointState, info: m.Info) -> None:
         if len(state.effort) == 2:
-            self._safety.note_ball(time.monotonic(), m.pairs(state.effort))
+            self._safety.note_ball(m.arrival(info), m.pairs(state.effort))
 
     def _on_command(self, command: JointState) -> None:
+        self.polled.drain()
         now, age_s = time.monotonic(), (self.now_ns() - m.stamp_ns(command.header)) * 1e-9
         if self._safety.note_command(
             now, m.by_name(command, m.TILT), command.header.frame_id, age_s
@@ -92,6 +94,7 @@ class ArmNode(BaseNode):
             self._send(now)
 
     def _watch(self) -> None:
+        self.polled.drain()
         safety, now = self._safety, time.monotonic()
         safety.command_publishers = self.count_publishers(m.TILT_COMMAND.name)
         if safety.due(now):

@@ -1,5 +1,6 @@
 """What all nodes share: settings as parameters, health reports, and a quiet life cycle."""
 
+import gc
 import os
 import signal
 import sys
@@ -28,12 +29,13 @@ from rclpy.subscription import Subscription
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.graph import PARENT_VARIABLE
 from ballplate_control.nodes.messages import DIAGNOSTICS, Topic
+from ballplate_control.nodes.polling import Polled
 from ballplate_control.rig import load_rig
 from ballplate_control.settings import S
 
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Health = tuple[bytes, str]
-NAP_S = 0.02
+SPIN_EVERY_S = 0.02
 
 
 class BaseNode(Node):
@@ -52,7 +54,7 @@ class BaseNode(Node):
             ParameterService(self)
         #: Set by Ctrl-C or SIGTERM.
         self.stopping = False
-        self.idle_spins = 0
+        self.polled, self._next_spin = Polled(), 0.0
         self._reported: Health = (OK, "")
         self._diagnostics = self.publisher(DIAGNOSTICS)
         self.every(1.0, self._report)
@@ -98,7 +100,7 @@ class BaseNode(Node):
 
     def publisher(self, topic: Topic) -> Publisher:
         """A publisher with the topic's QoS."""
-        events = PublisherEventCallbacks(use_default_callbacks=not self.lock_step)
+        events = PublisherEventCallbacks(use_default_callbacks=False)
         return self.create_publisher(topic.type, topic.name, topic.qos, event_callbacks=events)
 
     def subscribe(
@@ -107,12 +109,21 @@ class BaseNode(Node):
         callback: Callable[..., None],
         qos: QoSProfile | None = None,
         raw: bool = False,
+        polled: bool = False,
     ) -> Subscription:
-        """Subscribe with the topic's QoS, or another."""
-        events = SubscriptionEventCallbacks(use_default_callbacks=not self.lock_step)
-        return self.create_subscription(
-            topic.type, topic.name, callback, qos or topic.qos, event_callbacks=events, raw=raw
+        """Subscribe with the topic's QoS, or another. ``raw`` leaves messages serialized."""
+        subscription = self.create_subscription(
+            topic.type,
+            topic.name,
+            callback,
+            qos or topic.qos,
+            callback_group=self.polled if polled else None,
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            raw=raw,
         )
+        if polled:
+            self.polled.subscriptions.append(subscription)
+        return subscription
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer on the steady clock, which runs whatever ``use_sim_time`` says."""
@@ -131,16 +142,12 @@ class BaseNode(Node):
         while not self.stopping:
             executor.spin_once()
 
-    def nap_and_drain(self, executor: SingleThreadedExecutor) -> None:
-        """Let messages queue up, then take them together, which is cheaper than one by one.
-
-        Each subscription's callback must set ``idle_spins`` to zero.
-        """
-        time.sleep(NAP_S)
-        deadline, self.idle_spins = time.monotonic() + 4 * NAP_S, 0
-        # One spin without a message only ends the executor's round; two mean that nothing is left.
-        while self.idle_spins < 2 and time.monotonic() < deadline:
-            self.idle_spins += 1
+    def nap(self, executor: SingleThreadedExecutor, seconds: float) -> None:
+        """For a node that keeps its own pace: sleep, then do all that is due."""
+        time.sleep(seconds)
+        self.polled.drain()
+        if time.monotonic() >= self._next_spin:
+            self._next_spin = time.monotonic() + SPIN_EVERY_S
             executor.spin_once(timeout_sec=0)
 
     def check_parameters(self) -> None:
@@ -163,6 +170,7 @@ class BaseNode(Node):
         )
 
     def _report(self) -> None:
+        self.polled.drain()
         if os.environ.get(PARENT_VARIABLE, str(os.getppid())) != str(os.getppid()):
             self.stopping = True
         level, text = (
@@ -195,6 +203,7 @@ def run_node(make: Callable[[], BaseNode], arguments: list[str] | None = None) -
         executor = SingleThreadedExecutor()
         executor.add_node(node)
         _stop_on_signal(node)
+        gc.freeze()  # a full collection of all that was imported would take a whole tick
         node.run(executor)
         node.destroy_node()
     except (UserError, OSError) as error:

@@ -20,7 +20,7 @@ class ControllerNode(TickNode):
             load_class(self._name)
         self._controller: Controller | None = None
         self._command, self._error = self.publisher(m.TILT_COMMAND), self.publisher(m.EPISODE_ERROR)
-        self.listen([m.BALL_STATE, m.REFERENCE, m.PLATE_STATE])
+        self.listen([m.BALL_STATE, m.PLATE_STATE, m.REFERENCE])
 
     def wanted(self, episode: Episode) -> bool:
         """Its own cells."""

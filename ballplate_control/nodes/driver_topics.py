@@ -1,7 +1,5 @@
 """The UR driver's topics."""
 
-import time
-
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
@@ -9,7 +7,7 @@ from trajectory_msgs.msg import JointTrajectory
 
 from ballplate_control.driver import DriverSettings, DriverState
 from ballplate_control.nodes.base import BaseNode
-from ballplate_control.nodes.messages import LATCHED, NEWEST, Topic
+from ballplate_control.nodes.messages import LATCHED, NEWEST, Info, Topic, arrival
 
 JOINT_STATES = Topic("joint_states", JointState, QoSProfile(depth=5))
 SPEED_SCALING = Topic("speed_scaling_state_broadcaster/speed_scaling", Float64, QoSProfile(depth=1))
@@ -22,16 +20,18 @@ def trajectory_topic(settings: DriverSettings) -> Topic:
 
 
 def follow_driver(node: BaseNode, state: DriverState) -> None:
-    """Keep ``state`` up to date."""
+    """Keep ``state`` up to date, as of the node's last ``polled.drain()``."""
 
-    def on_joints(message: JointState) -> None:
-        state.note_joints(time.monotonic(), message.name, message.position)
+    def on_joints(message: JointState, info: Info) -> None:
+        state.note_joints(arrival(info), message.name, message.position)
+
+    def on_speed(message: Float64, _: Info) -> None:
+        state.speed_percent = message.data
 
     # A few deep, so that a gripper's messages on the same topic cannot crowd out the arm's.
-    node.subscribe(
-        JOINT_STATES, on_joints, QoSProfile(depth=3, reliability=ReliabilityPolicy.BEST_EFFORT)
-    )
-    node.subscribe(SPEED_SCALING, lambda speed: setattr(state, "speed_percent", speed.data), NEWEST)
+    few = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+    node.subscribe(JOINT_STATES, on_joints, few, polled=True)
+    node.subscribe(SPEED_SCALING, on_speed, NEWEST, polled=True)
     # Deep, so that a stop is seen even when the program plays again at once.
     deep = QoSProfile(depth=10, durability=LATCHED.durability)
     node.subscribe(PROGRAM_RUNNING, lambda running: state.note_program(running.data), deep)

@@ -1,11 +1,10 @@
 """``estimator_node``: positions or images to ball/state. It makes the tick."""
 
 import time
-from functools import partial
 from typing import Any
 
 import numpy as np
-from rclpy.serialization import deserialize_message
+from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
@@ -76,29 +75,29 @@ class EstimatorNode(TickNode):
     def _listen_in_real_time(self) -> None:
         self._pacer, self._arrived, self._lost = Pacer(self.rig.control.dt), -np.inf, True
         self._plate = JointState()
-        self.subscribe(m.PLATE_STATE, self._on_plate)
+        self.subscribe(m.PLATE_STATE, self._on_plate, QoSProfile(depth=1), polled=True)
         for topic in self._sources:
-            FrameSubscription(self, topic, partial(self._on_frame, topic))
+            FrameSubscription(self, topic, self._on_frame)
         self._timer = self.every(1.0, self._on_deadline)
         self._timer.cancel()
 
-    def _on_plate(self, plate: JointState) -> None:
+    def _on_plate(self, plate: JointState, _: m.Info) -> None:
         if plate.header.frame_id != self._plate.header.frame_id:
             self.restart()
             if self._camera:
                 self._camera.watcher.check_mount(plate.header.frame_id.startswith(RUN_PREFIX))
         self._plate = plate
 
-    def _on_frame(self, topic: m.Topic, serialized: bytes) -> None:
+    def _on_frame(self, frame: Any) -> None:
         self._arrived, now_ns = time.monotonic(), self.now_ns()
-        elapsed = self._pacer.offer(self._arrived, m.raw_stamp_ns(serialized) * 1e-9)
+        elapsed = self._pacer.offer(self._arrived, m.stamp_ns(frame.header) * 1e-9)
         if elapsed is not None:
-            tilt = m.pairs(self._plate.position)[0] if self._plate.position else None
-            self._tick(
-                now_ns, self._measure(deserialize_message(serialized, topic.type), tilt), elapsed
-            )
+            self.polled.drain()
+            tilt = m.by_name(self._plate, m.TILT) if self._plate.position else None
+            self._tick(now_ns, self._measure(frame, tilt), elapsed)
 
     def _on_deadline(self) -> None:
+        self.polled.drain()
         self._tick(self.now_ns(), np.full((1, 2), np.nan), self._pacer.coast(time.monotonic()))
 
     def _tick(self, now_ns: int, measured: Array, elapsed_s: float) -> None:

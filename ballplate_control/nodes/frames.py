@@ -19,7 +19,7 @@ def allow_large_messages() -> None:
 
 
 class FrameSubscription:
-    """The newest frame, serialized, from any publisher.
+    """The newest frame from any publisher.
 
     Best effort hears every publisher, but loses each frame that has lost a fragment: most of them,
     with default buffers. So it is as reliable as the publishers are.
@@ -27,7 +27,7 @@ class FrameSubscription:
 
     def __init__(self, node: BaseNode, topic: Topic, callback: Callable[[Any], None]) -> None:
         self._node, self._topic, self._callback = node, topic, callback
-        self._subscription = node.subscribe(topic, callback, NEWEST, raw=True)
+        self._subscription = node.subscribe(topic, callback, NEWEST)
         node.every(0.25, self._match)
 
     def _match(self) -> None:
@@ -37,4 +37,4 @@ class FrameSubscription:
         qos = QoSProfile(depth=1) if offered == {ReliabilityPolicy.RELIABLE} else NEWEST
         if qos.reliability != self._subscription.qos_profile.reliability:
             node.destroy_subscription(self._subscription)
-            self._subscription = node.subscribe(self._topic, self._callback, qos, raw=True)
+            self._subscription = node.subscribe(self._topic, self._callback, qos)

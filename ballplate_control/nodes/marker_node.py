@@ -21,7 +21,13 @@ class MarkerNode(TickNode):
     def __init__(self) -> None:
         super().__init__("marker_node")
         self._output = self.publisher(MARKERS)
-        self.listen([m.BALL_STATE, m.REFERENCE])
+        self._start = self.every(0.5, self._start_if_watched)
+
+    def _start_if_watched(self) -> None:
+        # Each subscriber slows the tick's topics, so it joins them only when it is needed.
+        if self._output.get_subscription_count():
+            self._start.cancel()
+            self.listen([m.BALL_STATE, m.REFERENCE])
 
     def restart(self) -> None:
         """It keeps nothing."""

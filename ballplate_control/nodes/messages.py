@@ -1,6 +1,7 @@
 """The topics, and arrays to and from their standard messages."""
 
 import struct
+import time
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,6 +29,8 @@ LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: Takes reliable and best-effort publishers alike, and builds no backlog.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
 DEEP_BEST_EFFORT = QoSProfile(depth=RELIABLE.depth, reliability=ReliabilityPolicy.BEST_EFFORT)
+#: What the middleware says of a received message.
+Info = dict[str, int]
 
 BALL, TILT = ("x", "y"), ("tilt_x", "tilt_y")
 #: The frame of RViz markers and clicked points.
@@ -80,6 +83,12 @@ def make_header(stamp_ns: int, frame_id: str) -> Header:
 def stamp_ns(header: Header) -> int:
     """A header's stamp in nanoseconds."""
     return header.stamp.sec * 10**9 + header.stamp.nanosec
+
+
+def arrival(info: Info) -> float:
+    """When a message came, on the steady clock. It may have waited in its queue since."""
+    waited_ns = time.time_ns() - (info["received_timestamp"] or time.time_ns())
+    return time.monotonic() - max(waited_ns, 0) * 1e-9
 
 
 def raw_stamp_ns(serialized: bytes) -> int:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.serialization import deserialize_message
 
 from ballplate_control.driver import DriverState
 from ballplate_control.errors import UserError
@@ -31,8 +30,7 @@ class PreflightNode(BaseNode):
         self._arrivals: list[float] = []
         follow_driver(self, self._driver)
         self.subscribe(m.CAMERA_INFO, self._watcher.calibrate, m.NEWEST)
-        self._topic = m.COMPRESSED_IMAGE if compressed else m.IMAGE
-        FrameSubscription(self, self._topic, self._on_image)
+        FrameSubscription(self, m.COMPRESSED_IMAGE if compressed else m.IMAGE, self._on_image)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Listen, then judge."""
@@ -63,12 +61,12 @@ class PreflightNode(BaseNode):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not (self.stopping or until()):
             executor.spin_once(timeout_sec=0.1)
+            self.polled.drain()
 
     def _report(self) -> None:
         """It is no part of the running graph, so it reports no health."""
 
-    def _on_image(self, serialized: bytes) -> None:
-        image = deserialize_message(serialized, self._topic.type)
+    def _on_image(self, image: Any) -> None:
         if self._image is None or image.header.stamp != self._image.header.stamp:
             self._arrivals.append(time.monotonic())
         self._image = image

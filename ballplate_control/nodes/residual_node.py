@@ -26,7 +26,7 @@ class ResidualNode(TickNode):
         self.live(self.rig.residual, self._set_scale, only=["scale"])
         if not self.lock_step:
             self.subscribe(m.PID_GAINS, self._on_gains)
-        self.listen([m.BALL_STATE, m.REFERENCE, m.TILT_PID, m.PLATE_STATE])
+        self.listen([m.BALL_STATE, m.REFERENCE, m.PLATE_STATE, m.TILT_PID])
 
     def wanted(self, episode: Episode) -> bool:
         """Its own cells."""

@@ -46,11 +46,12 @@ class TickNode(BaseNode):
             self.subscribe(m.EPISODE, self._on_episode)
 
     def listen(self, topics: Sequence[m.Topic]) -> None:
-        """Subscribe to a tick's inputs. The first gives the tick its header."""
+        """Subscribe to a tick's inputs. The one that is published last comes last, and wakes it."""
         self._heard = dict.fromkeys(topics, -np.inf)
         self._stamped = [each for each in topics if self.lock_step or each is not m.PLATE_STATE]
         for topic in topics:
-            self.subscribe(topic, partial(self._on_input, topic), raw=True)
+            on_input = partial(self._on_input, topic)
+            self.subscribe(topic, on_input, raw=True, polled=topic is not topics[-1])
 
     @property
     def seeds(self) -> range:
@@ -80,16 +81,20 @@ class TickNode(BaseNode):
         for stamp in sorted(self._pending):
             self._try(stamp)
 
-    def _on_input(self, topic: m.Topic, serialized: bytes) -> None:
-        self._heard[topic] = now = time.monotonic()
+    def _on_input(self, topic: m.Topic, serialized: bytes, info: m.Info) -> None:
+        self._heard[topic] = heard = m.arrival(info)
         if topic not in self._stamped:
-            self._plates.append((now, serialized))
+            self._plates.append((heard, serialized))
             return
-        stamp = m.raw_stamp_ns(serialized)
+        stamp, last = m.raw_stamp_ns(serialized), topic is self._stamped[-1]
+        if last:
+            self.polled.drain()
         self._pending.setdefault(stamp, {})[topic] = serialized
         self._try(stamp)
+        # If an input was overtaken by the last, the node must wake when it comes.
+        self.polled.waking = any(self._stamped[-1] in each for each in self._pending.values())
         if len(self._pending) > _BACKLOG:
-            del self._pending[next(iter(self._pending))]
+            del self._pending[min(self._pending, key=lambda each: (each == stamp, each))]
 
     def _try(self, stamp: int) -> None:
         if len(self._pending[stamp]) < len(self._stamped):
@@ -97,7 +102,8 @@ class TickNode(BaseNode):
         episode = self.episode
         if self.lock_step and not (episode and 0 <= episode.tick_at(stamp) < episode.ticks):
             return
-        gathered = self._pending.pop(stamp)
+        gathered = self._pending[stamp]
+        self._pending = {later: got for later, got in self._pending.items() if later > stamp}
         if episode and not self.wanted(episode):
             return
         if m.PLATE_STATE in self._heard and not self.lock_step:
@@ -105,7 +111,7 @@ class TickNode(BaseNode):
                 return
             gathered[m.PLATE_STATE] = self._plate_at_exposure()
         inputs = {topic: deserialize_message(raw, topic.type) for topic, raw in gathered.items()}
-        header = inputs[self._stamped[0]].header
+        header = (inputs.get(m.BALL_STATE) or inputs[self._stamped[0]]).header
         if header.frame_id != self._epoch:
             self._epoch = header.frame_id
             self.restart()

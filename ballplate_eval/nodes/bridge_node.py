@@ -40,7 +40,7 @@ class BridgeNode(TickNode):
         self._command, self._error = self.publisher(m.TILT_COMMAND), self.publisher(m.EPISODE_ERROR)
         self._asked: JointState | None = None
         self.subscribe(_inside(m.TILT_COMMAND), self._on_answer)
-        self.listen([m.BALL_STATE, m.REFERENCE, m.PLATE_STATE])
+        self.listen(FORWARDED)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Keep the user's node alive for as long as this one."""

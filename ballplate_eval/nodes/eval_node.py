@@ -31,6 +31,7 @@ from ballplate_sim.domains import BatchDomain
 STALL_S, START_S = 6.0, 30.0
 #: How long a probe waits for its answers before the next is sent.
 PROBE_S = 0.25
+NAP_S = 0.02
 
 
 class Interrupted(Exception):
@@ -57,9 +58,9 @@ class EvalNode(BaseNode):
         self._announce, self._domain = self.publisher(m.EPISODE), self.publisher(m.EPISODE_DOMAIN)
         self._recorded = self.publisher(m.EPISODE_RECORDED)
         for topic in self._topics("residual"):
-            self.subscribe(topic, partial(self._on_message, topic), raw=True)
-        self.subscribe(m.DIAGNOSTICS, self._on_health)
-        self.subscribe(m.EPISODE_ERROR, self._on_error)
+            self.subscribe(topic, partial(self._on_message, topic), raw=True, polled=True)
+        self.subscribe(m.DIAGNOSTICS, self._on_health, polled=True)
+        self.subscribe(m.EPISODE_ERROR, self._on_error, polled=True)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Run the whole plan."""
@@ -154,7 +155,7 @@ class EvalNode(BaseNode):
 
     def _read(self) -> None:
         began = time.monotonic()
-        self.nap_and_drain(self._executor)
+        self.nap(self._executor, NAP_S)
         self._waited_s += min(time.monotonic() - began, 0.2)
 
     def _check(self, episode: Episode) -> None:
@@ -165,8 +166,8 @@ class EvalNode(BaseNode):
         if stalled := [name for name, due in self._due.items() if self._waited_s > due]:
             raise UserError(f"{', '.join(stalled)} stalled: it no longer reports its health")
 
-    def _on_message(self, topic: m.Topic, serialized: bytes) -> None:
-        self.idle_spins, stamp, episode = 0, m.raw_stamp_ns(serialized), self._episode
+    def _on_message(self, topic: m.Topic, serialized: bytes, _: m.Info) -> None:
+        stamp, episode = m.raw_stamp_ns(serialized), self._episode
         # What is left of an abandoned probe, or comes twice, is not this tick's.
         if episode is None or episode.tick_at(stamp) != self._received.get(topic):
             return
@@ -177,12 +178,12 @@ class EvalNode(BaseNode):
         if self._bag:
             self._bag.write(topic.name, stamp, serialized)
 
-    def _on_health(self, report: DiagnosticArray) -> None:
+    def _on_health(self, report: DiagnosticArray, _: m.Info) -> None:
         for status in report.status:
             if status.name in self._due:
                 self._due[status.name] = self._waited_s + STALL_S
 
-    def _on_error(self, message: String) -> None:
+    def _on_error(self, message: String, _: m.Info) -> None:
         self._error = ControllerError(*json.loads(message.data))
 
     def _open_bag(self, batch: Batch) -> None:

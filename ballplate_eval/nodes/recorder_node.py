@@ -1,5 +1,6 @@
 """``recorder_node``: records a run on the rig, or on its twin, to a bag."""
 
+import os
 import time
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ TOPICS = (
     *(m.BALL_STATE, m.BALL_TRUTH, m.PLATE_STATE, m.REFERENCE),
     *(m.TILT_PID, m.TILT_COMMAND, m.PID_GAINS, m.DIAGNOSTICS),
 )
-SYNC_S = 1.0
+SYNC_S, NAP_S = 1.0, 0.05
 
 
 class RecorderNode(BaseNode):
@@ -30,7 +31,7 @@ class RecorderNode(BaseNode):
         for topic in self._topics:
             # A best-effort subscriber also hears a user's node that publishes that way.
             qos = None if topic.qos is m.LATCHED else m.DEEP_BEST_EFFORT
-            self.subscribe(topic, partial(self._on_message, topic), qos, raw=True)
+            self.subscribe(topic, partial(self._on_message, topic), qos, raw=True, polled=True)
         self.every(SYNC_S, lambda: self._bag.sync())
 
     def run(self, executor: SingleThreadedExecutor) -> None:
@@ -39,19 +40,20 @@ class RecorderNode(BaseNode):
         self._bag = JournaledBag(self._path, types, {"config": self.rig.model_dump_json()})
         try:
             while not self.stopping:
-                self.nap_and_drain(executor)
+                self.nap(executor, NAP_S)
         finally:
+            self.polled.drain()
             self._bag.close()
 
     def health(self) -> Health:
         """Says where the bag is."""
         return OK, f"recording to {self._path}"
 
-    def _on_message(self, topic: m.Topic, serialized: bytes, info: dict[str, int]) -> None:
-        self.idle_spins = 0
+    def _on_message(self, topic: m.Topic, serialized: bytes, info: m.Info) -> None:
         self._bag.write(topic.name, info["source_timestamp"] or time.time_ns(), serialized)
 
 
 def main() -> None:
     """Run the node."""
+    os.nice(10)  # its queues can wait; a tick cannot
     run_node(RecorderNode)

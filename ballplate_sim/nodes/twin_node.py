@@ -1,11 +1,14 @@
 """``twin_node``: the simulated arm behind the UR driver's own topics, in real time."""
 
 import time
+from itertools import count
 
 import numpy as np
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
+from trajectory_msgs.msg import JointTrajectory
 
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.nodes import driver_topics as ur
@@ -20,6 +23,8 @@ from ballplate_sim.twin import Twin
 SCENE = m.Topic("twin/scene", JointState, QoSProfile(depth=1))
 #: After a longer hold-up the simulation goes on from where it was, and does not catch up.
 MAX_CATCH_UP_S = 0.25
+#: The speed scaling goes out at every so many updates.
+SPEED_EVERY = 5
 
 
 class TwinOptions(Settings):
@@ -55,13 +60,21 @@ class TwinNode(BaseNode):
         self._outputs = {topic: self.publisher(topic) for topic in topics}
         self._running: bool | None = None
         self.live(Pendant(), self._set_pendant)
-        self.subscribe(ur.trajectory_topic(self.rig.driver), self._twin.receive)
+        self.subscribe(ur.trajectory_topic(self.rig.driver), self._on_trajectory, polled=True)
         # The real driver does not list the joints from the base out either.
         names = self.rig.driver.joint_names()
         self._order, self._names = np.argsort(names), sorted(names)
         self._zero_time = time.monotonic()
-        self.every(PERIOD_S, self._update)
-        self.every(0.01, self._publish_speed)
+
+    def run(self, executor: SingleThreadedExecutor) -> None:
+        """Update at the driver's rate until asked to stop."""
+        for update in count():
+            if self.stopping:
+                return
+            self.nap(executor, PERIOD_S - (time.monotonic() - self._zero_time) % PERIOD_S)
+            self._update()
+            if update % SPEED_EVERY == 0:
+                self._publish_speed()
 
     def health(self) -> Health:
         """Says why a trajectory was rejected, which the real driver only logs."""
@@ -78,6 +91,9 @@ class TwinNode(BaseNode):
         if pendant.program_running != self._running:
             self._running = pendant.program_running
             self._outputs[ur.PROGRAM_RUNNING].publish(Bool(data=self._running))
+
+    def _on_trajectory(self, trajectory: JointTrajectory, _: m.Info) -> None:
+        self._twin.receive(trajectory)
 
     def _publish_speed(self) -> None:
         self._outputs[ur.SPEED_SCALING].publish(Float64(data=self._twin.driver.speed_percent))

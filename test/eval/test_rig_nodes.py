@@ -157,7 +157,7 @@ def test_each_node_starts_alone_and_says_what_it_waits_for():
         "estimator_node": "waiting for camera/image_raw",
         "reference_node": "waiting for ball/state",
         "pid_node": "waiting for /clock",
-        "residual_node": "waiting for ball/state, reference, tilt/pid, plate/state",
+        "residual_node": "waiting for ball/state, reference, plate/state, tilt/pid",
         "mpc_node": "waiting for ball/state",
         "arm_node": "program's state is unknown",
     }
