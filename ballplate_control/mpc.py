@@ -27,14 +27,18 @@ _DIFFERENCE = np.eye(len(KNOTS_S)) - np.eye(len(KNOTS_S), k=-1)
 class MpcSettings(Settings):
     """Weights of the MPC's cost, beside a weight of 1 on the squared position error."""
 
-    velocity_s: float = setting(0.15, "s", "Weight of the velocity error.", gt=0, le=10)
-    smoothness: float = setting(0.02, "m s/rad", "Weight of the command's rate.", gt=0, le=10)
-    final: float = setting(1.0, "", "Factor on the errors at the horizon's end.", gt=0, le=100)
-    admm_rho: float = setting(0.05, "m² s/rad²", "The solver's step parameter.", gt=0, le=100)
+    velocity_s: float = setting(0.177, "s", "Weight of the velocity error.", gt=0, le=10)
+    smoothness: float = setting(0.0165, "m s/rad", "Weight of the command's rate.", gt=0, le=10)
+    final: float = setting(2.42, "", "Factor on the errors at the horizon's end.", gt=0, le=100)
+    admm_rho: float = setting(0.00699, "m² s/rad²", "The solver's step parameter.", gt=0, le=100)
     edge_m: float = setting(
-        0.02, "m", "Distance from the edge at which a predicted position is penalised.", gt=0, le=1
+        0.0206,
+        "m",
+        "Distance from the edge at which a predicted position is penalised.",
+        gt=0,
+        le=1,
     )
-    edge_weight: float = setting(3.0, "", "Weight of positions that near the edge.", gt=0, le=1000)
+    edge_weight: float = setting(2.96, "", "Weight of positions that near the edge.", gt=0, le=1000)
 
 
 class Mpc:

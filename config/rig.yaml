@@ -73,12 +73,12 @@ residual:
   # scale: 1.0                        # Share of the correction that is applied.
 
 mpc:
-  # velocity_s: 0.15                  # Weight of the velocity error. [s]
-  # smoothness: 0.02                  # Weight of the command's rate. [m s/rad]
-  # final: 1.0                        # Factor on the errors at the horizon's end.
-  # admm_rho: 0.05                    # The solver's step parameter. [m² s/rad²]
-  # edge_m: 0.02                      # Distance from the edge at which a predicted position is penalised. [m]
-  # edge_weight: 3.0                  # Weight of positions that near the edge.
+  # velocity_s: 0.177                 # Weight of the velocity error. [s]
+  # smoothness: 0.0165                # Weight of the command's rate. [m s/rad]
+  # final: 2.42                       # Factor on the errors at the horizon's end.
+  # admm_rho: 0.00699                 # The solver's step parameter. [m² s/rad²]
+  # edge_m: 0.0206                    # Distance from the edge at which a predicted position is penalised. [m]
+  # edge_weight: 2.96                 # Weight of positions that near the edge.
 
 reference:
   # shape: hold                       # `hold`, `circle`, `square`, `figure8`, or a `.csv` file.
