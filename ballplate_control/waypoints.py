@@ -71,7 +71,7 @@ def _read_columns(path: Path) -> tuple[np.ndarray, dict[str, list[float]]]:
     fields, lines = _fields(path, header), []
     columns: dict[str, list[float]] = {name: [] for name in fields}
     for line, row in enumerate(rows, start + 2):
-        if not "".join(row).strip() or row[0].startswith("#"):
+        if not "".join(row).strip() or row[0].startswith("# "):
             continue
         if "".join(row[len(header) :]).strip():
             raise UserError(
@@ -98,20 +98,23 @@ def _find_header(path: Path, text: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _fields(path: Path, header: list[str]) -> dict[str, tuple[int, float]]:
-    """The index and unit of each column. Any other column is refused: it may be a misspelt t."""
+    """The index and unit of each column. Without t, another column may be t misspelt."""
     fields: dict[str, tuple[int, float]] = {}
+    others = []
     for index, title in enumerate(header):
         if not title.strip():
             continue
         match = _COLUMN.fullmatch(title)
         name, unit = (match[1][0].lower(), (match[2] or "").lower()) if match else ("", "")
         if unit not in _UNITS.get(name, ()):
-            raise UserError(
-                f"{path}: {unknown('column', title, ['t_s', 'x_m', 'y_m', 'x_mm', 'y_mm'])}"
-            )
-        if name in fields:
+            others.append(title)
+        elif name in fields:
             raise UserError(f"{path}: duplicate column {title!r}")
-        fields[name] = index, _UNITS[name][unit]
+        else:
+            fields[name] = index, _UNITS[name][unit]
+    if others and len(fields) < 3:
+        valid = ["t_s", "x_m", "y_m", "x_mm", "y_mm"]
+        raise UserError(f"{path}: {unknown('column', others[0], valid)}")
     return fields
 
 

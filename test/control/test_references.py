@@ -48,7 +48,7 @@ def write(tmp_path, text):
 @pytest.mark.parametrize(
     "text",
     [
-        "t,x,y\n0,0,0\n2,0.1,-0.05\n",
+        "t,x,y,Remarks\n0,0,0,start\n2,0.1,-0.05\n",
         "\ufeffT_S,X_M,Y_M\r\n0,0,0\r\n\r\n2,1e-1,-5e-2\r\n,,\r\n",
         "My path;;\n\nTime (s);X (m);Y (m)\n0;0;0\n2,0;0,1;-0,05\n",
         "y_mm\tx_mm\tt_ms\n0\t0\t1000\n-50\t100\t3000",
