@@ -8,7 +8,7 @@ from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from ballplate_control.errors import INTERRUPTED, UserError, unknown
+from ballplate_control.errors import UserError, unknown
 from ballplate_control.graph import Graph
 from launch import Action, LaunchContext, LaunchDescription
 
@@ -37,7 +37,7 @@ def declare(
     return LaunchDescription([*declarations, *functions])
 
 
-def node_actions(graph: Graph, vital: Container[str] | None = None) -> list[Node]:
+def node_actions(graph: Graph, vital: Container[str] | None = None, leader: str = "") -> list[Node]:
     """The graph's nodes. The launch ends with any that is ``vital``; by default all are."""
     return [
         Node(
@@ -51,7 +51,9 @@ def node_actions(graph: Graph, vital: Container[str] | None = None) -> list[Node
             additional_env=graph.environment() | {"PYTHONUNBUFFERED": "1"},
             output="screen",
             output_format="{line}",
-            on_exit=end_launch(spec.name) if vital is None or spec.name in vital else None,
+            on_exit=end_launch(spec.name, spec.name == leader)
+            if vital is None or spec.name in vital
+            else None,
             sigterm_timeout="3",
             sigkill_timeout="1",
         )
@@ -59,12 +61,15 @@ def node_actions(graph: Graph, vital: Container[str] | None = None) -> list[Node
     ]
 
 
-def end_launch(name: str) -> Callable[[Any, LaunchContext], list[Action]]:
-    """An exit handler that ends the launch, with a failure if the process had one."""
+def end_launch(name: str, leader: bool = False) -> Callable[[Any, LaunchContext], list[Action]]:
+    """An exit handler that ends the launch, with a failure if the process had one.
+
+    Once the launch is ending, only its ``leader`` can still fail it, by not having finished.
+    """
 
     def ended(event: Any, context: LaunchContext) -> list[Action]:
         # An exception is the only way to give ros2 launch a status other than zero.
-        if event.returncode != 0 and (event.returncode == INTERRUPTED or not context.is_shutdown):
+        if event.returncode != 0 and (leader or not context.is_shutdown):
             raise UserError(f"{name} ended with status {event.returncode}")
         return [] if context.is_shutdown else [Shutdown()]
 

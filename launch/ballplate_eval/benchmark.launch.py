@@ -6,4 +6,6 @@ from launch import LaunchDescription
 
 
 def generate_launch_description() -> LaunchDescription:
-    return declare(ARGUMENTS, lambda values: node_actions(Request.of(**values).graph()))
+    return declare(
+        ARGUMENTS, lambda values: node_actions(Request.of(**values).graph(), leader="eval_node")
+    )
