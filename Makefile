@@ -2,12 +2,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-SYSTEM_ROS := $(shell $(PYTHON) -c "import rclpy, sys; sys.exit(sys.prefix != sys.base_prefix and rclpy.__file__.startswith(sys.prefix))" 2>/dev/null && echo yes)
+# A sourced install puts rclpy on PYTHONPATH.
+SYSTEM_ROS := $(wildcard $(addsuffix /rclpy,$(subst :, ,$(PYTHONPATH))))
 TORCH ?= torch==2.13.0
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: benchmark test lint docs install
+.PHONY: benchmark test lint docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/ballplate benchmark --graph $(ARGS)
@@ -22,8 +23,6 @@ lint: $(VENV)/.developer
 
 docs: $(VENV)/.installed
 	$(BIN)/python -m ballplate_eval.settings_page
-
-install: $(VENV)/.installed
 
 $(VENV)/.installed: setup.py
 	$(PYTHON) -m venv $(if $(SYSTEM_ROS),--system-site-packages) $(VENV)

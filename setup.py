@@ -53,7 +53,7 @@ setup(
             "torch>=2.6",
         ],
         "cluster": ["distributed>=2024.1"],
-        "test": ["hypothesis", "mypy", "psutil", "pytest", "ruff", "types-PyYAML"],
+        "test": ["hypothesis", "mypy~=2.5.0", "psutil", "pytest", "ruff~=0.17.8", "types-PyYAML"],
         "benchmarks": ["psutil", "stable-baselines3>=2.6"],
     },
 )

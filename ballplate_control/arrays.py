@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[np.floating[Any]]
+#: Floats. NumPy's annotations lose the precision in arithmetic, so it is not named.
+Array = NDArray[Any]
 Mask = NDArray[np.bool_]
 Lanes = NDArray[np.intp] | slice
 

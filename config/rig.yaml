@@ -102,6 +102,6 @@ safety:
   # following_error_rad: 0.06         # How far a joint may be from all its commands of the last second. [rad]
   # min_singular_value: 0.02          # A pose whose Jacobian has a smaller singular value is singular.
   # command_timeout_s: 0.1            # An older command levels the plate. [s]
-  # ball_timeout_s: 0.2               # So does a ball unseen for longer. [s]
+  # ball_timeout_s: 0.15              # So does a ball unseen for longer. [s]
   # joints_timeout_s: 0.1             # Older joint states stop the arm. [s]
   # latch_after_s: 1.0                # Levelling for this long latches. [s]

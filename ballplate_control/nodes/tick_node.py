@@ -129,6 +129,8 @@ def tick_of(inputs: Inputs) -> Tick:
     ball, plate, reference = inputs[m.BALL_STATE], inputs.get(m.PLATE_STATE), inputs[m.REFERENCE]
     if len(reference.points) != len(PREVIEW_S):
         raise UserError(f"reference must have a point at each of {PREVIEW_S.tolist()} s ahead")
+    if not len(ball.position) == len(ball.velocity) == len(ball.effort) >= 2:
+        raise UserError("ball/state must have a position, a velocity and an effort for x and y")
     position = m.pairs(ball.position)
     unknown: Array = np.full_like(position, np.nan)
     return Tick(

@@ -51,6 +51,7 @@ class EvalNode(BaseNode):
         #: When each node must next be heard, on a clock that stands still while this node does.
         self._due, self._waited_s = dict.fromkeys(peers, START_S), 0.0
         self._next_stamp_ns, self._probed = 10**9, ""
+        self._heard: set[str] = set()
         self._episode: Episode | None = None
         self._received: dict[m.Topic, int] = {}
         self._bag: BagWriter | None = None
@@ -90,7 +91,7 @@ class EvalNode(BaseNode):
             self._open_bag(batch)
         episode = self._begin(batch, config.episode.ticks)
         if not self._wait(STALL_S + 2):
-            raise UserError(f"controller {batch.controller!r} stalled: no tilt/command came")
+            raise ControllerError(batch.controller, "stalled: no tilt/command came")
         references = References([find_shape(batch.reference, config.plate)], batch.seeds)
         times = np.arange(episode.ticks) * config.control.dt
         reference = references.preview(np.zeros(len(batch.draws)), times).position
@@ -99,16 +100,18 @@ class EvalNode(BaseNode):
 
     def _probe(self, controller: str) -> None:
         """Send two-tick episodes until one comes back whole: then every link is known to work."""
-        deadline = self._waited_s + START_S
+        deadline, patience_s = self._waited_s + START_S, PROBE_S
         while self._probed != controller:
             self._begin(self._plan.example(controller), ticks=2)
-            if self._wait(PROBE_S):
+            if self._wait(patience_s):
                 self._probed = controller
             elif self._waited_s > deadline:
                 silent = ", ".join(
                     topic.name for topic, count in self._received.items() if count < 2
                 )
-                raise UserError(f"controller {controller!r} did not start: no answer on {silent}")
+                raise ControllerError(controller, f"did not start: no answer on {silent}")
+            elif self._heard >= self._due.keys():
+                patience_s = min(2 * patience_s, STALL_S)  # all are up, so one of them is slow
 
     def _begin(self, batch: Batch, ticks: int) -> Episode:
         tick_ns, start_ns = round(1e9 * self._plan.config.control.dt), self._next_stamp_ns
@@ -181,6 +184,7 @@ class EvalNode(BaseNode):
     def _on_health(self, report: DiagnosticArray, _: m.Info) -> None:
         for status in report.status:
             if status.name in self._due:
+                self._heard.add(status.name)
                 self._due[status.name] = self._waited_s + STALL_S
 
     def _on_error(self, message: String, _: m.Info) -> None:
