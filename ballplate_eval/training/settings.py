@@ -31,7 +31,7 @@ class RewardSettings(Settings):
     precision: float = setting(0.5, "", "Bonus times exp(-distance / 8 mm).", ge=0, le=100)
     tilt_rate: float = setting(0.05, "", "Cost times log(1 + (rate / 0.1 rad/s)²).", ge=0, le=100)
     edge: float = setting(2.0, "", "Cost that rises over the plate's last 3 cm.", ge=0, le=100)
-    drop: float = setting(50.0, "", "Cost of a drop.", ge=0, le=1000)
+    drop: float = setting(80.0, "", "Cost of a drop.", ge=0, le=1000)
 
 
 class TrainingSettings(Settings):
@@ -43,16 +43,16 @@ class TrainingSettings(Settings):
     epochs: int = setting(1, "", "Passes over each rollout.", ge=1, le=50)
     minibatch: int = setting(1024, "", "Samples a gradient step.", ge=2, le=10**6)
     learning_rate: float = setting(3e-3, "", "Initial rate; it decays linearly.", gt=0, le=0.1)
-    gamma: float = setting(0.96, "", "Discount a tick.", gt=0, lt=1)
-    gae_lambda: float = setting(0.9, "", "Advantage smoothing.", ge=0, le=1)
+    gamma: float = setting(0.98, "", "Discount a tick.", gt=0, lt=1)
+    gae_lambda: float = setting(0.92, "", "Advantage smoothing.", ge=0, le=1)
     initial_std: float = setting(0.7, "", "Exploration noise at the start.", gt=0, le=2)
-    final_std: float = setting(0.2, "", "Exploration noise at the end.", gt=0, le=2)
+    final_std: float = setting(0.25, "", "Exploration noise at the end.", gt=0, le=2)
     width: int = setting(
         128, "", "Units in each of two hidden layers.", ge=8, le=1024, multiple_of=8
     )
     substeps: int = setting(2, "", "Physics steps a tick.", ge=2, le=16)
     shortest_episode_s: float = setting(3.0, "s", "Episodes are cut between this...", ge=1, le=60)
-    longest_episode_s: float = setting(9.0, "s", "...and this.", ge=1, le=60)
+    longest_episode_s: float = setting(10.0, "s", "...and this.", ge=1, le=60)
     hard_share: float = setting(
         0.45, "", "Share of episodes with a large circle and a long delay.", ge=0, le=1
     )
