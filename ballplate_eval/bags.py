@@ -1,6 +1,7 @@
-"""Writing bags: MCAP with metadata version 8, which every ROS 2 release since Humble reads."""
+"""Bags. They are written as MCAP with metadata version 8, since Humble cannot read version 9."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
+from ballplate_control.errors import UserError
 from ballplate_eval.files import uninterrupted
 
 #: Topics are stored below this name, so that playing a bag reaches no node.
@@ -18,6 +20,20 @@ PREFIX = "/recorded/"
 def typestore() -> Typestore:
     """The definitions of the standard messages."""
     return get_typestore(Stores.ROS2_JAZZY)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """Turn whatever goes wrong while a bag is read into a message."""
+    try:
+        yield
+    except UserError:
+        raise
+    except Exception as error:  # a damaged file fails in whichever decoder meets the damage
+        raise UserError(
+            f"{path}: the bag is truncated or damaged ({error}); copy it again, or repair it "
+            "with `ros2 bag reindex` or `mcap recover`"
+        ) from None
 
 
 class BagWriter:

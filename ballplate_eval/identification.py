@@ -56,8 +56,10 @@ class _Run:
 
 def identify(rig: Rig, stretches: Sequence[Stretch]) -> Identified:
     """Fit all stretches together. Of a benchmark's bag, the first episode is used."""
-    dt, simulated = rig.control.dt, len(stretches[0].seeds) > 1
-    runs = [_even(rig, stretch) for stretch in (stretches[:1] if simulated else stretches)]
+    dt = rig.control.dt
+    runs = [
+        _even(rig, stretch) for stretch in (stretches[:1] if stretches[0].seeded else stretches)
+    ]
     # The drag's direction is known better once the gain is, so the fit is repeated.
     gain = HOLLOW_BALL * GRAVITY
     for _ in range(3):

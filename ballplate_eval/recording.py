@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pydantic import ValidationError
-from rosbags.rosbag2 import Reader, ReaderError
+from rosbags.rosbag2 import Reader
 
 from ballplate_control.arrays import Array
 from ballplate_control.episode import Episode
 from ballplate_control.errors import UserError
 from ballplate_control.safety import RUN_PREFIX
 from ballplate_control.settings import read_yaml
-from ballplate_eval.bags import PREFIX, typestore
+from ballplate_eval.bags import PREFIX, reading, typestore
 from ballplate_eval.config import Config
 from ballplate_eval.journal import recover
 from ballplate_eval.metrics import Trace
@@ -53,6 +52,8 @@ class Signal:
 class Stretch:
     """One epoch: a batch of a benchmark, or the time for which the arm was enabled."""
 
+    #: Whether it is a benchmark's. If not, its one seed only counts the enablings.
+    seeded: bool
     seeds: list[int]
     #: Seconds from its first tick.
     times: Array
@@ -72,16 +73,13 @@ def read_bag(path: Path) -> tuple[Config, list[Stretch]]:
         raise UserError(f"{path} is not a bag: it holds no metadata.yaml")
     epochs: dict[str, dict[str, Signal]] = defaultdict(lambda: defaultdict(Signal))
     texts: dict[str, list[str]] = defaultdict(list)
-    try:
-        with Reader(path) as reader:
-            config = _config(path)
-            wanted = [PREFIX + name for name in (*_SIGNALS, "episode", "episode/domain")]
-            connections = [each for each in reader.connections if each.topic in wanted]
-            for connection, _, data in reader.messages(connections):
-                message = typestore().deserialize_cdr(data, connection.msgtype)
-                _sort(connection.topic.removeprefix(PREFIX), message, epochs, texts)
-    except (ReaderError, OSError, EOFError, ValidationError) as error:
-        raise UserError(f"{path} is damaged: {error}") from None
+    with reading(path), Reader(path) as reader:
+        config = _config(path)
+        wanted = [PREFIX + name for name in (*_SIGNALS, "episode", "episode/domain")]
+        connections = [each for each in reader.connections if each.topic in wanted]
+        for connection, _, data in reader.messages(connections):
+            message = typestore().deserialize_cdr(data, connection.msgtype)
+            _sort(connection.topic.removeprefix(PREFIX), message, epochs, texts)
     batches = {each.epoch: each for each in map(Episode.model_validate_json, texts["episode"])}
     pushed = any(
         BatchDomain.model_validate_json(text).domain.push_m_s[1] for text in texts["episode/domain"]
@@ -141,5 +139,12 @@ def _stretch(
     trace = Trace(ball, signals["reference"].at(stamps), signals["plate/state"].at(stamps))
     measured, command = signals["measured"].array(), signals["tilt/command"].at(stamps)
     return Stretch(
-        seeds, (stamps - stamps[0]) * 1e-9, trace, bool(truth), measured, command, pushed
+        "ball/truth" in signals,
+        seeds,
+        (stamps - stamps[0]) * 1e-9,
+        trace,
+        bool(truth),
+        measured,
+        command,
+        pushed,
     )

@@ -10,8 +10,6 @@ from ballplate_control.vision.images import Image
 from ballplate_sim.dressing import CAMERA, dressed_scene
 from ballplate_sim.gl import Canvas
 
-__all__ = ["Camera", "dressed_scene"]
-
 
 class Camera:
     """Renders one lane. Use it from one thread, and close it."""

@@ -37,7 +37,9 @@ def latencies_ms(bag):
                 commands.append(time_ns)
                 stamps.append(header.stamp.sec * 10**9 + header.stamp.nanosec)
     sent = np.sort(sent)
-    return (sent[np.searchsorted(sent, commands[5:-5])] - stamps[5:-5]) / 1e6
+    answers, stamps = np.searchsorted(sent, commands)[5:], np.array(stamps[5:])
+    answered = answers < len(sent)
+    return (sent[answers[answered]] - stamps[answered]) / 1e6
 
 
 def memory_mb(processes):

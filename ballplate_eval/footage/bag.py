@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from rosbags.highlevel import AnyReader
-from rosbags.typesys import Stores, get_typestore
 
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import decode
+from ballplate_eval.bags import reading, typestore
 from ballplate_eval.footage.source import Footage
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
@@ -20,8 +20,8 @@ INFO_TYPES = ("sensor_msgs/msg/CameraInfo",)
 @contextmanager
 def bag_footage(path: Path, topic: str | None, with_camera: bool) -> Iterator[Footage]:
     """The images on ``topic``, or on the only image topic, and the ``camera_info`` beside it."""
-    with _reading(path):
-        reader = AnyReader([path], default_typestore=get_typestore(Stores.ROS2_JAZZY))
+    with reading(path):
+        reader = AnyReader([path], default_typestore=typestore())
         reader.open()
     with closing(reader):
         topic = _image_topic(path, reader, topic)
@@ -31,19 +31,8 @@ def bag_footage(path: Path, topic: str | None, with_camera: bool) -> Iterator[Fo
             yield Footage(map(decode, messages), count, (count - 1) / max(seconds, 1e-9), camera)
 
 
-@contextmanager
-def _reading(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # a damaged file fails in whichever decoder meets the damage
-        raise UserError(
-            f"{path}: the bag is truncated or damaged ({error}); copy it again, or repair it "
-            "with `ros2 bag reindex` or `mcap recover`"
-        ) from None
-
-
 def _messages(path: Path, reader: AnyReader, topic: str) -> Generator[Any, None, None]:
-    with _reading(path):
+    with reading(path):
         for connection, _, raw in reader.messages(reader.topics[topic].connections):
             yield reader.deserialize(raw, connection.msgtype)
 

@@ -12,7 +12,8 @@ from trials import score
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
 from ballplate_control.vision.tracker import Tracker
-from ballplate_sim.camera import Camera, dressed_scene
+from ballplate_sim.camera import Camera
+from ballplate_sim.dressing import dressed_scene
 from ballplate_sim.scene import build_scene
 
 RIG, BALL, TILT = Rig(), np.array([0.12, -0.09]), (0.1, -0.1)
