@@ -69,7 +69,8 @@ class EstimatorNode(TickNode):
         if self._pacer.repeats > MAX_REPEATS:
             return ERROR, "camera fault: its stamps keep repeating; restart its driver"
         if self._lost:
-            return WARN, f"ball lost: {self._camera.problem if self._camera else 'not seen'}"
+            problem = self._camera and self._camera.problem
+            return WARN, f"ball lost: {problem or 'no measurement came in time'}"
         return OK, "tracking the ball"
 
     def _listen_in_real_time(self) -> None:
