@@ -68,7 +68,7 @@ def domains():
 
 def fresh():
     table(
-        run("--controllers", "pid,residual,mpc", "--episodes", 1000, "--seed", 300),
+        run("--controllers", "pid,residual", "--episodes", 1000, "--seed", 300),
         "seeds 300-1299",
     )
 
