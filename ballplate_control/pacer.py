@@ -20,6 +20,7 @@ class Pacer:
         self.deadline = math.inf
         #: How many images in a row had the stamp of the one before.
         self.repeats = 0
+        self._coasting = False
         self._last_stamp = self._tick_stamp = self._due_stamp = self._tick_time = math.nan
 
     def offer(self, now: float, stamp: float) -> float | None:
@@ -38,14 +39,16 @@ class Pacer:
         by_stamp = stamp - self._tick_stamp
         elapsed = by_stamp if 0.25 * self._dt < by_stamp < 3 * self._dt else self._elapsed(now)
         self._due_stamp = max(stamp + DUE * self._dt, self._due_stamp + 0.95 * self._dt)
-        self._tick_stamp, self._tick_time = stamp, now
+        self._tick_stamp, self._tick_time, self._coasting = stamp, now, False
         self.deadline = now + (1 + GRACE) * self._dt
         return elapsed
 
     def coast(self, now: float) -> float:
         """Make a tick without an image. It takes the late image's place."""
         self._tick_stamp += self._dt
-        self._due_stamp += self._dt
+        # Only one image is passed over, or a camera whose latency has risen would be shut out.
+        self._due_stamp += 0.0 if self._coasting else self._dt
+        self._coasting = True
         self._tick_time, self.deadline = now, max(self.deadline, now - GRACE * self._dt) + self._dt
         return self._dt
 

@@ -36,6 +36,14 @@ def test_gaps_are_filled_with_coasting_ticks():
     assert elapsed == pytest.approx(DT)
 
 
+@pytest.mark.parametrize("rise_s", [0.03, 0.07, 0.3])
+def test_a_camera_whose_latency_rises_is_still_used(rise_s):
+    exposures = np.arange(90) * DT
+    seen = ticks_of(exposures + rise_s * (exposures > 1), exposures)[2]
+    assert seen.sum() >= 88
+    assert seen[-50:].all()
+
+
 def test_stamps_that_repeat_and_go_back_keep_the_ball_in_view():
     stamps = [0, 0.033, 0.033, 0.020, 0.067, 0.1, 0.133, 0.167]
     _, elapsed, seen = ticks_of(np.arange(8) * DT, stamps)
