@@ -12,6 +12,8 @@ from ballplate_control.tick import ControlSettings
 
 #: Each joint of a UR arm turns this far either way.
 JOINT_RANGE = np.radians([360, 360, 180, 360, 360, 360])
+#: A bound on how fast a Jacobian's singular value changes, per radian of any joint.
+SINGULAR_SLOPE = 4.0
 
 
 class SafetySettings(Settings):
@@ -71,6 +73,7 @@ class Motion:
         at_home = arm.model_copy(update={"home_deg": tuple(np.degrees(self.home))})
         self.kinematics = Kinematics(at_home, plate)
         self.command, self.tilt = joints.copy(), np.zeros(2)
+        self._checked, self._margin = joints, 0.0
         self._recent: deque[Array] = deque([self.command], maxlen=round(control.rate_hz))
 
     @property
@@ -84,14 +87,16 @@ class Motion:
 
     def following_error(self, joints: Array) -> float:
         """How far the arm is outside its recent commands. One that only lags stays inside."""
-        return float(
-            np.abs(joints - joints.clip(np.min(self._recent, 0), np.max(self._recent, 0))).max()
-        )
+        recent = np.array(self._recent)
+        return float(np.abs(joints - joints.clip(recent.min(axis=0), recent.max(axis=0))).max())
 
     def is_singular(self, joints: Array) -> bool:
         """Whether the plate can barely be moved in some direction."""
-        values = np.linalg.svd(self.kinematics.jacobian(joints[None])[0], compute_uv=False)
-        return bool(values[-1] < self._limits.min_singular_value)
+        # The decomposition is repeated only once the arm could have used up the last margin.
+        if SINGULAR_SLOPE * np.abs(joints - self._checked).sum() >= self._margin:
+            values = np.linalg.svd(self.kinematics.jacobian(joints[None])[0], compute_uv=False)
+            self._checked, self._margin = joints, values[-1] - self._limits.min_singular_value
+        return bool(self._margin < 0)
 
     def towards_home(self, dt: float) -> None:
         """Move slowly along the straight line in joint space."""

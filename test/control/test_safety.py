@@ -219,3 +219,11 @@ def test_no_inputs_give_a_command_while_disabled_or_beyond_a_limit(rig, sequence
                     assert np.linalg.norm(commanded) <= 0.15 + 1e-6
                     assert np.abs(commanded - tilt).max() <= 1.5 * DT + 1e-6
                     assert np.abs(sent - safety.motion.home).max() <= limits.max_from_home_rad
+
+
+def test_a_singular_pose_is_noticed_however_slowly_the_arm_nears_it():
+    motion = Safety(RIG.changed({"arm": {"model": "ur10e"}})).motion
+    path = HOME - np.linspace(0, np.pi / 2, 400)[:, None] * np.eye(6)[2]
+    smallest = np.linalg.svd(motion.kinematics.jacobian(path), compute_uv=False)[:, -1]
+    assert [motion.is_singular(joints) for joints in path] == (smallest < 0.02).tolist()
+    assert smallest[0] > 0.02 > smallest[-1]
