@@ -67,7 +67,6 @@ class Stretch:
 
 def read_bag(path: Path) -> tuple[Config, list[Stretch]]:
     """The settings that a bag was recorded with, and its stretches."""
-    path = path.parent if path.is_file() else path
     recover(path)
     if not (path / "metadata.yaml").exists():
         raise UserError(f"{path} is not a bag: it holds no metadata.yaml")

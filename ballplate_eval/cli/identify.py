@@ -33,6 +33,6 @@ def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None
         click.echo(f"The rig lies outside the policy's training ranges in {', '.join(outside)}.")
     else:
         click.echo("The rig lies within the policy's training ranges.")
-    path = out or (bag if bag.is_dir() else bag.parent) / "domain.yaml"
+    path = out or bag / "domain.yaml"
     write_domain_file(path, name, found.domain, config)
     click.echo(f"Domain file for benchmark, tune and train: {path}")

@@ -14,7 +14,12 @@ FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 NEW_PATH = click.Path(path_type=Path)
 
 config = click.option("--config", type=FILE, help="YAML file with the settings that you change.")
-bag = click.argument("bag", type=click.Path(exists=True, path_type=Path))
+#: A bag's folder, which may be named by a file in it.
+bag = click.argument(
+    "bag",
+    type=click.Path(exists=True, path_type=Path),
+    callback=lambda _, __, path: path.parent if path.is_file() else path,
+)
 out_folder = click.option("--out", type=NEW_PATH, required=True, help="A new folder for results.")
 
 

@@ -18,7 +18,7 @@ def command(bag: Path, out: Path | None) -> None:
 
     if out:
         require_new(out)
-    folder = out or (bag if bag.is_dir() else bag.parent) / "score"
+    folder = out or bag / "score"
     rows = score_bag(bag, folder)
     print_table(readable(rows))
     if rows[0]["source"] == "estimate":
