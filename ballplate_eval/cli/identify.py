@@ -21,8 +21,8 @@ def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None
     from ballplate_eval.recording import read_bag
     from ballplate_eval.tables import print_table
 
-    if out:
-        require_new(out)
+    path = out or bag / "domain.yaml"
+    require_new(path)
     ranges = load_policy(policy or SHIPPED).info.ranges
     config, stretches = read_bag(bag)
     found = identify(config, stretches)
@@ -33,6 +33,5 @@ def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None
         click.echo(f"The rig lies outside the policy's training ranges in {', '.join(outside)}.")
     else:
         click.echo("The rig lies within the policy's training ranges.")
-    path = out or bag / "domain.yaml"
     write_domain_file(path, name, found.domain, config)
     click.echo(f"Domain file for benchmark, tune and train: {path}")

@@ -27,6 +27,7 @@ from ballplate_sim.domains import Domain
 def test_it_recovers_a_rig_and_writes_its_domain(tmp_path, shape, keys, verdict):
     record(tmp_path / "bag", shape, rolling_resistance=0.005, tilt_bias_rad=0.012, **keys).close()
     assert verdict in succeed("identify", tmp_path / "bag")
+    assert "already exists" in refuse("identify", tmp_path / "bag")
     config = load_config(tmp_path / "bag/domain.yaml")
     found, true = (
         config.domains["my_rig"],
