@@ -2,18 +2,15 @@
 
 import ast
 import re
-import shutil
 import subprocess
 import sys
 
 import pytest
-from commands import ROOT, episodes, succeed
+from commands import ROOT
 
-from ballplate_control.policy import load_policy
 from ballplate_eval.cli import COMMANDS
 from ballplate_eval.config import Config, load_config
 from ballplate_eval.settings_page import generated_files
-from ballplate_eval.tables import from_csv
 
 ROS = re.compile(r"rclpy|launch|launch_ros|\w+_msgs|\w+_srvs|\w+_interfaces")
 FORBIDDEN = {
@@ -69,16 +66,3 @@ def test_the_docs_links_lead_somewhere():
     for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
         for target in re.findall(r"\]\((?!http)([^)#]+)", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
-
-
-def test_a_run_of_format_1_opens_whole(tmp_path):
-    run = shutil.copytree(ROOT / "test/stored/run_1", tmp_path / "run")
-    stored = from_csv(run / "summary.csv")
-    succeed("report", run)
-    for row, expected in zip(from_csv(run / "summary.csv"), stored, strict=True):
-        assert {key: row[key] for key in expected} == pytest.approx(expected, nan_ok=True)
-    succeed("score", run / "bags/standard__residual", "--out", tmp_path / "score")
-    scored = [row["rmse_m"] for row in from_csv(tmp_path / "score/episodes.csv")]
-    assert scored == pytest.approx([row["rmse_m"] for row in episodes(run).values()])
-    succeed("replay", run, "--out", tmp_path / "run.gif")
-    assert load_policy(run / "policies/residual.npz").info.format_version == 1

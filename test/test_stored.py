@@ -1,0 +1,105 @@
+"""Everything that a release has written opens whole. See stored/README.md."""
+
+import shutil
+
+import numpy as np
+import pytest
+from commands import ROOT, episodes, refuse, succeed
+
+from ballplate_control.policy import load_policy
+from ballplate_control.rig import load_rig
+from ballplate_control.settings import read_yaml
+from ballplate_eval.config import load_config
+from ballplate_eval.tables import from_csv
+
+STORED = ROOT / "test/stored/format_1"
+SWEEP = (
+    "sweep lag_s=0.1,0.2 delay_s=0,0.1 --config settings.yaml --episodes 2 "
+    "--controllers pid,residual,pid_robust --policy policy.npz --out"
+).split()
+
+
+@pytest.fixture(autouse=True)
+def in_a_copy(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(STORED, tmp_path, dirs_exist_ok=True))
+
+
+def assert_holds(found, stored, **tolerance):
+    """Every stored row and column is there. A later release may add columns."""
+    for row, expected in zip(from_csv(found), from_csv(stored), strict=True):
+        kept = {key: row[key] for key in expected}
+        assert kept == pytest.approx(expected, nan_ok=True, **tolerance)
+
+
+def test_a_run_reports_scores_and_replays(tmp_path):
+    (tmp_path / "run/summary.csv").unlink()
+    succeed("report", "run")
+    assert_holds(tmp_path / "run/summary.csv", STORED / "run/summary.csv")
+    page = (tmp_path / "run/report.html").read_text()
+    assert page.count("data:image/png") >= 3
+    assert "lost_after_s: 0.4" in page
+    for name in ("pid", "residual"):
+        (bag,) = tmp_path.glob(f"run/bags/*__{name}")
+        succeed("score", bag)
+        scored = [row["rmse_m"] for row in from_csv(bag / "score/episodes.csv")]
+        stored = [episodes(tmp_path / "run")["my lab", name, seed]["rmse_m"] for seed in (0, 1)]
+        assert scored == pytest.approx(stored)
+    succeed("replay", "run", "--seconds", 0.2, "--out", "run.gif")
+
+
+def test_a_finished_sweep_is_recognised_and_left_alone(tmp_path):
+    assert "has finished" in refuse(*SWEEP, "sweep")
+    for file in (STORED / "sweep").iterdir():
+        assert (tmp_path / "sweep" / file.name).read_bytes() == file.read_bytes()
+
+
+def test_an_unfinished_sweep_resumes_with_its_parts(tmp_path):
+    succeed(*SWEEP, "unfinished_sweep")
+    for name in ("episodes.csv", "summary.csv"):
+        assert_holds(tmp_path / "unfinished_sweep" / name, STORED / "sweep" / name, abs=1e-6)
+    assert (tmp_path / "unfinished_sweep/maps.png").stat().st_size > 10_000
+
+
+def test_a_training_folder_resumes_from_its_checkpoint(tmp_path):
+    pytest.importorskip("rsl_rl", reason="needs the extra 'train'")
+    before = load_policy(tmp_path / "training/policy.npz").info
+    succeed("train", "--out", "training", "--resume")
+    after = load_policy(tmp_path / "training/policy.npz").info
+    assert after.curve[: len(before.curve)] == before.curve != []
+    assert (after.curve[-1][0], after.observation) == (25_600, before.observation)
+
+
+def test_a_policy_keeps_its_weights_and_balances(tmp_path):
+    policy, arrays = load_policy(tmp_path / "policy.npz"), np.load("policy.npz")
+    assert all((w == arrays[f"weight_{i}"]).all() for i, (w, _) in enumerate(policy.layers))
+    chosen = ("--controllers", "residual", "--domains", "high_latency", "--episodes", 3)
+    succeed("benchmark", "--out", "new", "--policy", "policy.npz", *chosen)
+    assert all(row["settled_rmse_m"] < 0.003 for row in episodes(tmp_path / "new").values())
+
+
+@pytest.mark.parametrize("bag", ["rig_bag", "killed_rig_bag"])
+def test_a_rigs_bag_gives_the_same_score(tmp_path, bag):
+    succeed("score", bag)
+    assert_holds(tmp_path / bag / "score/episodes.csv", STORED / f"expected/{bag}.csv")
+
+
+def test_a_rigs_bag_gives_the_same_fit(tmp_path):
+    succeed("identify", "rig_bag")
+    found = read_yaml(tmp_path / "rig_bag/domain.yaml")["domains"]["my_rig"]
+    expected = read_yaml(tmp_path / "identified.yaml")["domains"]["my_rig"]
+    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=0.1)
+
+
+def assert_within(stored, loaded):
+    for key, value in stored.items():
+        if isinstance(value, dict):
+            assert_within(value, loaded[key])
+        else:
+            assert loaded[key] in (value, [value, value]), key
+
+
+@pytest.mark.parametrize("name", ["settings", "protocol", "rig", "identified"])
+def test_a_settings_file_keeps_every_value(tmp_path, name):
+    path = tmp_path / f"{name}.yaml"
+    assert_within(read_yaml(path), load_config(path).model_dump(mode="json"))
+    assert load_rig(path) == load_config(path).rig()
