@@ -8,13 +8,28 @@ TORCH ?= torch==2.13.0
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: benchmark test lint docs
+.PHONY: benchmark test test-oldest test-kilted lint docs
 
 benchmark: $(VENV)/.installed
 	$(BIN)/ballplate benchmark --graph $(ARGS)
 
 test: lint
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/python -m pytest $(ARGS)
+
+# Ubuntu 24.04's libraries, and the others at their lower bounds. It needs Python 3.10 or 3.11.
+test-oldest:
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install --quiet --no-deps --editable .
+	.venv-oldest/bin/pip install --quiet --no-warn-conflicts hypothesis psutil pytest==7.4.4 \
+		$$(.venv-oldest/bin/python .ci/lower_bounds.py)
+	.venv-oldest/bin/pytest -q test/control test/sim test/eval test/test_stored.py \
+		--ignore test/control/nodes --ignore test/eval/nodes
+
+test-kilted:
+	$(PYTHON) -m venv .venv-kilted
+	.venv-kilted/bin/pip install --quiet hypothesis psutil pytest --editable . \
+		"ros-rclpy[fastrtps]==9.1.2" ros-common-interfaces==5.5.1
+	.venv-kilted/bin/pytest -q test/control/nodes test/eval/nodes
 
 lint: $(VENV)/.developer
 	$(BIN)/ruff check .
@@ -25,8 +40,18 @@ docs: $(VENV)/.installed
 	$(BIN)/python -m ballplate_eval.settings_page
 
 $(VENV)/.installed: setup.py
-	$(PYTHON) -m venv $(if $(SYSTEM_ROS),--system-site-packages) $(VENV)
-	$(BIN)/pip install --quiet --editable ".$(if $(SYSTEM_ROS),,[ros])"
+ifeq ($(SYSTEM_ROS),)
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable ".[ros]"
+else
+	@$(PYTHON) -m ballplate_control.requirements
+	$(PYTHON) -m venv --system-site-packages $(VENV)
+# The system's libraries are built for its NumPy, and colcon needs an older setuptools than torch
+# would bring. The constraints hold for every later pip install in this environment too.
+	$(PYTHON) -c "import numpy; print(f'numpy=={numpy.__version__}\nsetuptools<80')" > $(VENV)/constraints.txt
+	$(BIN)/python -m pip config --quiet --site set install.constraint "$(abspath $(VENV))/constraints.txt"
+	$(BIN)/python -m pip install --quiet --editable .
+endif
 	touch $@
 
 $(VENV)/.developer: $(VENV)/.installed

@@ -1,11 +1,9 @@
-"""The announcement of a batch of simulated episodes, as it travels on the ``episode`` topic."""
+"""Epochs: their names on the rig, and their announcement on ``episode`` in a benchmark."""
 
 from pydantic import BaseModel
 
-
-def uses_pid(controller: str) -> bool:
-    """Whether ``pid_node`` takes part in a controller's episodes."""
-    return controller.partition("@")[0] in ("pid", "pid_robust", "residual")
+#: The epoch while the arm is not enabled, and how each enabled one begins.
+IDLE_EPOCH, RUN_PREFIX = "idle", "run_"
 
 
 class Episode(BaseModel):

@@ -1,52 +1,43 @@
 """The rig file: every setting of the hardware and its controllers."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-from pydantic import model_validator
+from pydantic import create_model, model_validator
 
-from ballplate_control.driver import DriverSettings
-from ballplate_control.geometry import BallSettings, PlateSettings
-from ballplate_control.kalman import KalmanSettings
-from ballplate_control.kinematics import ArmSettings, Kinematics
-from ballplate_control.live_reference import ReferenceSettings
-from ballplate_control.motion import SafetySettings
-from ballplate_control.mpc import MpcSettings
-from ballplate_control.pid import PidSettings
-from ballplate_control.settings import Settings, read_yaml, setting
-from ballplate_control.tick import ControlSettings
-from ballplate_control.vision.settings import CameraSettings, MarkerSettings, TrackerSettings
+from ballplate_control.arm.kinematics import Kinematics
+from ballplate_control.arm.safety import ArmRig
+from ballplate_control.base_rig import BaseRig
+from ballplate_control.controllers.registry import CONTROLLERS
+from ballplate_control.estimation.kalman import KalmanSettings
+from ballplate_control.references.live import ReferenceSettings
+from ballplate_control.settings import read_yaml
+from ballplate_control.vision.vision_settings import VisionRig
 
 #: Sections that only the simulator's commands read, so that one file can serve them and the rig.
 SIMULATION_SECTIONS = ("domains", "episode", "training")
 MAX_HOME_TILT_DEG = 2.0
 
+if TYPE_CHECKING:
 
-class ResidualSettings(Settings):
-    """The policy's correction to the PID."""
+    class ControllerRig(BaseRig):
+        """A section for each controller in the registry."""
 
-    bound: float = setting(0.3, "", "Largest correction per axis, in tilt limits.", gt=0, le=1)
-    scale: float = setting(1.0, "", "Share of the correction that is applied.", ge=0, le=1)
+else:
+    _DEFAULTS = {name: entry.load().defaults for name, entry in CONTROLLERS.items()}
+    ControllerRig = create_model(
+        "ControllerRig",
+        __base__=BaseRig,
+        **{name: (type(defaults), defaults) for name, defaults in _DEFAULTS.items()},
+    )
 
 
-class Rig(Settings):
+class Rig(ControllerRig, VisionRig, ArmRig):
     """A file holds only what it changes."""
 
-    arm: ArmSettings = ArmSettings()
-    plate: PlateSettings = PlateSettings()
-    ball: BallSettings = BallSettings()
-    markers: MarkerSettings = MarkerSettings()
-    camera: CameraSettings = CameraSettings()
-    tracker: TrackerSettings = TrackerSettings()
-    control: ControlSettings = ControlSettings()
     kalman: KalmanSettings = KalmanSettings()
-    pid: PidSettings = PidSettings()
-    pid_robust: PidSettings = PidSettings(kp=0.35, ki=0.06, kd=0.32, kff=0.15)
-    residual: ResidualSettings = ResidualSettings()
-    mpc: MpcSettings = MpcSettings()
     reference: ReferenceSettings = ReferenceSettings()
-    driver: DriverSettings = DriverSettings()
-    safety: SafetySettings = SafetySettings()
 
     @model_validator(mode="after")
     def _check_level(self) -> "Rig":

@@ -58,6 +58,12 @@ class Settings(BaseModel):
                 yield prefix + name, value, field
 
 
+class Versioned(BaseModel):
+    """The one field that every stored format keeps."""
+
+    format_version: int
+
+
 def read_yaml(path: Path) -> dict[str, Any]:
     """The mapping in a YAML file. Keys are always text, and none may repeat."""
     try:

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+import numpy as np
+
 from ballplate_control.arrays import Array
-from ballplate_control.references import Preview
 from ballplate_control.settings import Settings, setting
+
+#: How far ahead each point of a preview lies, in seconds. The first is now.
+PREVIEW_S = np.array([0.0, 0.2, 0.35, 0.5, 0.7, 1.0, 1.4])
 
 
 class ControlSettings(Settings):
@@ -21,6 +25,15 @@ class ControlSettings(Settings):
     def dt(self) -> float:
         """The length of a tick, in seconds."""
         return 1.0 / self.rate_hz
+
+
+@dataclass(frozen=True)
+class Preview:
+    """The reference at each time of ``PREVIEW_S``. Every array is ``(lanes, points, 2)``."""
+
+    position: Array
+    velocity: Array
+    acceleration: Array
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,8 @@ import yaml
 
 from ballplate_control.rig import Rig
 from ballplate_control.settings import Settings, read_yaml, setting
-from ballplate_eval.files import replace_file
-from ballplate_eval.training.settings import TrainingSettings
+from ballplate_eval.runtime.files import replace_file
+from ballplate_eval.training_settings import TrainingSettings
 from ballplate_sim.domains import CHANGES, Domain, DomainSection, on_standard
 
 

@@ -10,7 +10,7 @@ from gymnasium.spaces import Box
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from ballplate_control.observation import LAYOUT, LIMIT
+from ballplate_control.controllers.features import LIMIT, columns
 from ballplate_eval.config import load_config
 from ballplate_eval.training.task import Task
 
@@ -24,7 +24,8 @@ class ResidualVectorEnv(VectorEnv):
 
     def __init__(self, num_envs: int = 1, config: str | PathLike[str] | None = None) -> None:
         self.num_envs, self._config = num_envs, load_config(Path(config) if config else None)
-        self.single_observation_space = Box(-LIMIT, LIMIT, (len(LAYOUT),), np.float32)
+        inputs = len(columns(self._config.training.inputs))
+        self.single_observation_space = Box(-LIMIT, LIMIT, (inputs,), np.float32)
         self.single_action_space = Box(-1.0, 1.0, (2,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

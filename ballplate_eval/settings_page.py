@@ -23,7 +23,7 @@ _INTRODUCTION = f"""\
 
 One YAML file serves every command (`--config FILE`), launch file and node (`config:=FILE`). It
 holds only what it changes; [config/rig.yaml](../config/rig.yaml) is a template. The rig's nodes
-pass over `domains`, `episode` and `training`. A file is UTF-8, of at most {MAX_FILE_BYTES:,} bytes.
+ignore `domains`, `episode` and `training`. A file is UTF-8, of at most {MAX_FILE_BYTES:,} bytes.
 An unknown or repeated key, NaN, or a value past its limits is refused with the file and the key.
 
 ```yaml

@@ -1,6 +1,8 @@
-"""Domains: the physics that an episode runs under. All randomisation of the plant is here."""
+"""Domains: the physics that an episode runs under."""
 
 import math
+import zlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,9 +13,10 @@ from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationIn
 from ballplate_control.arrays import Array
 from ballplate_control.settings import Settings, read_yaml, setting
 
-MAX_DELAY_S = 1.0
 START_RADIUS_M = 0.02
 FIRST_PUSH_S, PUSH_PERIOD_S = 6.0, 5.0
+#: The protocol's random streams. The reference has 0, and the keys' values 1.
+STREAMS = {"noise": 2, "frame_loss": 3, "push": 4}
 
 
 def _as_range(value: Any) -> Any:
@@ -23,45 +26,39 @@ def _as_range(value: Any) -> Any:
     return pair
 
 
-Range = Annotated[tuple[float, float], BeforeValidator(_as_range)]
-
-#: The least and greatest value of each key.
-LIMITS: dict[str, tuple[float, float]] = {}
+KeyRange = Annotated[tuple[float, float], BeforeValidator(_as_range)]
 
 
-def _key(name: str, value: float, unit: str, text: str, low: float, high: float) -> Any:
-    LIMITS[name] = (low, high)
-    return setting((value, value), unit, f"{text} From {low:g} to {high:g}.")
+def _key(value: float, unit: str, text: str, low: float, high: float) -> Any:
+    """Declare a key: its value in ``standard``, and its least and greatest."""
+    field = setting((value, value), unit, f"{text} From {low:g} to {high:g}.")
+    field.json_schema_extra["limits"] = (low, high)
+    return field
 
 
 class Domain(Settings):
     """Each key is a number, or a pair [low, high] that is drawn uniformly per episode."""
 
-    gravity_scale: Range = _key("gravity_scale", 1.0, "", "Times 9.81 m/s².", 0.05, 5)
-    friction: Range = _key("friction", 0.5, "", "Sliding friction of ball on plate.", 0.01, 3)
-    rolling_resistance: Range = _key(
-        "rolling_resistance", 0.002, "", "The ball rests while tan(tilt) is below it.", 0, 0.1
+    # A new key goes last, and does nothing in `standard`. Then no earlier result changes.
+    gravity_scale: KeyRange = _key(1.0, "", "Times 9.81 m/s².", 0.05, 5)
+    friction: KeyRange = _key(0.5, "", "Sliding friction of ball on plate.", 0.01, 3)
+    rolling_resistance: KeyRange = _key(
+        0.002, "", "The ball rests while tan(tilt) is below it.", 0, 0.1
     )
-    ball_mass_kg: Range = _key("ball_mass_kg", 0.0027, "kg", "The ball's mass.", 0.0005, 2)
-    ball_inertia: Range = _key(
-        "ball_inertia", 0.6667, "", "I / (m r²): 0.6667 is hollow, 0.4 solid.", 0.1, 1
-    )
-    noise_m: Range = _key("noise_m", 0.002, "m", "Sigma of the measurement, per axis.", 0, 0.02)
-    frame_loss: Range = _key("frame_loss", 0.0, "", "Chance of no measurement in a tick.", 0, 0.9)
-    delay_s: Range = _key(
-        "delay_s", 0.0667, "s", "Delay of the command, rounded to ticks.", 0, MAX_DELAY_S
-    )
-    lag_s: Range = _key("lag_s", 0.15, "s", "The actuator's time constant.", 0, 2)
-    tilt_bias_rad: Range = _key(
-        "tilt_bias_rad", 0.005, "rad", "Level error that the joints do not show.", 0, 0.1
-    )
-    push_m_s: Range = _key(
-        "push_m_s", 0.0, "m/s", "Speed that a push adds, at 6 s and every 5 s after.", 0, 2
+    ball_mass_kg: KeyRange = _key(0.0027, "kg", "The ball's mass.", 0.0005, 2)
+    ball_inertia: KeyRange = _key(0.6667, "", "I / (m r²): 0.6667 is hollow, 0.4 solid.", 0.1, 1)
+    noise_m: KeyRange = _key(0.002, "m", "Sigma of the measurement, per axis.", 0, 0.02)
+    frame_loss: KeyRange = _key(0.0, "", "Chance of no measurement in a tick.", 0, 0.9)
+    delay_s: KeyRange = _key(0.0667, "s", "Delay of the command, rounded to ticks.", 0, 1)
+    lag_s: KeyRange = _key(0.15, "s", "The actuator's time constant.", 0, 2)
+    tilt_bias_rad: KeyRange = _key(0.005, "rad", "Level error that the joints do not show.", 0, 0.1)
+    push_m_s: KeyRange = _key(
+        0.0, "m/s", "Speed that a push adds, at 6 s and every 5 s after.", 0, 2
     )
 
     @field_validator("*")
     @classmethod
-    def _check_range(cls, pair: Range, info: ValidationInfo) -> Range:
+    def _check_range(cls, pair: KeyRange, info: ValidationInfo) -> KeyRange:
         low, high = LIMITS[str(info.field_name)]
         if pair[0] > pair[1]:
             raise ValueError(f"the range {list(pair)} is reversed; write [low, high]")
@@ -72,6 +69,17 @@ class Domain(Settings):
 
 
 KEYS = tuple(Domain.model_fields)
+#: The least and greatest value of each key.
+LIMITS: dict[str, tuple[float, float]] = {
+    key: field.json_schema_extra["limits"]  # type: ignore[index,misc]
+    for key, field in Domain.model_fields.items()
+}
+
+
+def completed(ranges: Mapping[str, tuple[float, float]]) -> dict[str, tuple[float, float]]:
+    """Stored ranges with every key. One that they lack did not exist, so it had its default."""
+    return {key: ranges.get(key, field.default) for key, field in Domain.model_fields.items()}
+
 
 #: How each of the benchmark's domains differs from the defaults.
 CHANGES: dict[str, dict[str, Any]] = {
@@ -145,26 +153,22 @@ class Draw:
     #: Unit vector along which gravity leans.
     bias_direction: Array
 
-    def noise(self, ticks: int) -> Array:
-        """``(ticks, 2)`` to add to the ball's position; NaN where the frame is lost."""
-        noise = np.random.default_rng([self.seed, 2]).standard_normal((ticks, 2))
-        lost = np.random.default_rng([self.seed, 3]).random((ticks, 1)) < self.values["frame_loss"]
-        return np.where(lost, np.nan, self.values["noise_m"] * noise)
-
-    def push(self, tick: int) -> Array:
-        """The velocity that the push at this tick adds, in m/s."""
-        turn = np.random.default_rng([self.seed, 4, tick]).random()
-        return self.values["push_m_s"] * _direction(turn)
+    def stream(self, purpose: str, *counters: int) -> np.random.Generator:
+        """Random numbers for one purpose, which no other purpose disturbs."""
+        number = STREAMS.get(purpose) or zlib.crc32(purpose.encode())
+        return np.random.default_rng([self.seed, number, *counters])
 
 
 def draw(domain: Domain, seed: int) -> Draw:
     """A seed's episode. Each key has its own random number, so no key disturbs another."""
-    radius, start, bias, *shares = np.random.default_rng([seed, 1]).random(3 + len(KEYS)).tolist()
+    radius, start, bias, *fractions = (
+        np.random.default_rng([seed, 1]).random(3 + len(KEYS)).tolist()
+    )
     values = {
-        key: low + (high - low) * share
-        for (key, (low, high)), share in zip(domain, shares, strict=True)
+        key: low + (high - low) * fraction
+        for (key, (low, high)), fraction in zip(domain, fractions, strict=True)
     }
-    return Draw(seed, values, START_RADIUS_M * radius * _direction(start), _direction(bias))
+    return Draw(seed, values, START_RADIUS_M * radius * direction(start), direction(bias))
 
 
 def push_ticks(ticks: int, rate_hz: float) -> range:
@@ -172,5 +176,6 @@ def push_ticks(ticks: int, rate_hz: float) -> range:
     return range(round(FIRST_PUSH_S * rate_hz), ticks, round(PUSH_PERIOD_S * rate_hz))
 
 
-def _direction(turns: float) -> Array:
+def direction(turns: float) -> Array:
+    """The unit vector at this fraction of a full turn."""
     return np.array([math.cos(math.tau * turns), math.sin(math.tau * turns)])

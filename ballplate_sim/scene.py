@@ -5,8 +5,8 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from ballplate_control.arm.kinematics import Kinematics
 from ballplate_control.arrays import Array
-from ballplate_control.kinematics import Kinematics
 from ballplate_control.rig import Rig
 
 #: Added inertia of each joint (kg m²). It dwarfs the links', so the servos are decoupled.

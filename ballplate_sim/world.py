@@ -3,16 +3,17 @@
 import copy
 import math
 import os
+import sys
 
 import mujoco
 import numpy as np
 from mujoco.rollout import Rollout
 
+from ballplate_control.arm.kinematics import Kinematics
 from ballplate_control.arrays import Array, cross, dot, limit_norm
 from ballplate_control.geometry import GRAVITY, tilt_from_rotation
-from ballplate_control.kinematics import Kinematics
 from ballplate_control.rig import Rig
-from ballplate_sim.domains import Draw
+from ballplate_sim.domains import Draw, direction, push_ticks
 from ballplate_sim.scene import build_scene
 
 # Columns of MuJoCo's full physics state: time, qpos, qvel.
@@ -49,6 +50,10 @@ class World:
         self._inputs = np.zeros((lanes, substeps, model.nu + 6 * model.nbody))
         self._gravity, self._normal, self._plate_spin = np.zeros((3, lanes, 3))
         self._mass, self._inertia, self._rolling = np.zeros((3, lanes, 1))
+        self._pushes = push_ticks(sys.maxsize, rig.control.rate_hz)
+        #: Each lane's episode, and the ticks since its ball was put down.
+        self.draws: dict[int, Draw] = {}
+        self.tick = np.zeros(lanes, np.intp)
         #: The plate's tilt, from the joints.
         self.tilt = np.zeros((lanes, 2))
         #: The ball's centre in the plate frame; NaN once it has passed the edge.
@@ -57,6 +62,7 @@ class World:
     def reset(self, lane: int, draw: Draw) -> None:
         """Give a lane an episode's physics, with the arm at home and the ball at rest."""
         values, model = draw.values, self.models[lane]
+        self.draws[lane], self.tick[lane] = draw, 0
         bias, mass = values["tilt_bias_rad"], values["ball_mass_kg"]
         down = np.array([*(math.sin(bias) * draw.bias_direction), -math.cos(bias)])
         model.opt.gravity = self._gravity[lane] = GRAVITY * values["gravity_scale"] * down
@@ -77,7 +83,7 @@ class World:
         centre = pose[:3] @ (*position, self._radius, 1)
         self.state[lane] = 0.0
         self.state[lane, QPOS] = [*joints, *centre, 1, 0, 0, 0]
-        self.ball[lane] = position
+        self.ball[lane], self.tick[lane] = position, 0
 
     def push(self, lane: int, velocity: Array) -> None:
         """Add a velocity along the plate (m/s), with the spin that keeps the ball rolling."""
@@ -88,6 +94,8 @@ class World:
 
     def step(self, joint_targets: Array) -> None:
         """Advance one tick through targets ``(lanes, substeps, 6)``. Dropped lanes rest."""
+        self._give_pushes()
+        self.tick += 1
         self._inputs[..., :6] = joint_targets
         self._inputs[..., -3:] = self._rolling_torque()[:, None]
         self._integrate(np.flatnonzero(np.isfinite(self.ball[:, 0])))
@@ -97,6 +105,14 @@ class World:
         self.tilt, self._normal = tilt, pose[:, :3, 2].copy()
         ball = ((self.state[:, BALL] - pose[:, :3, 3])[:, None] @ pose[:, :3, :2])[:, 0]
         self.ball = np.where((np.abs(ball) <= self._edge).all(axis=1, keepdims=True), ball, np.nan)
+
+    def _give_pushes(self) -> None:
+        since = self.tick - self._pushes.start
+        for lane in np.flatnonzero((since >= 0) & (since % self._pushes.step == 0)).tolist():
+            draw = self.draws[lane]
+            if speed := draw.values["push_m_s"]:
+                turns = draw.stream("push", int(self.tick[lane])).random()
+                self.push(lane, speed * direction(turns))
 
     def _integrate(self, lanes: np.ndarray) -> None:
         if not len(lanes):

@@ -9,7 +9,7 @@ with the plant known and no noise. No policy knows that much. The optimum found 
 import numpy as np
 import torch
 
-from ballplate_control.references import SHAPES, References
+from ballplate_control.references.shapes import SHAPES, References
 from ballplate_control.rig import Rig
 from ballplate_sim.domains import DOMAINS, draw
 

@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 
 from ballplate_control.errors import UserError
-from ballplate_eval.identification import identify
-from ballplate_eval.recording import read_bag
-from ballplate_eval.training.settings import WIDE_RANGES
+from ballplate_eval.bags.recording import read_bag
+from ballplate_eval.identify.fit import identify
+from ballplate_eval.training_settings import WIDE_RANGES
 from ballplate_sim.domains import draw
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
+sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from rig_bags import record
 
 errors, refused = [], 0

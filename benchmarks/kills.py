@@ -10,12 +10,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.driver_topics import JOINT_STATES
+from ballplate_control.arm.safety import Safety
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.driver_topics import JOINT_STATES
 from ballplate_control.rig import Rig
-from ballplate_control.safety import Safety
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
+sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from live import TRAJECTORY, running_twin
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import psutil
 
-from ballplate_eval.tables import from_csv
+from ballplate_eval.benchmark.csv_rows import from_csv
 
 
 @dataclass

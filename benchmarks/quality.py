@@ -11,7 +11,7 @@ import numpy as np
 import yaml
 from measure import ballplate, summary_of
 
-from ballplate_control.policy import load_policy
+from ballplate_control.controllers.policy import load_policy
 from ballplate_sim.domains import LIMITS
 
 

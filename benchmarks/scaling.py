@@ -21,14 +21,14 @@ import psutil
 from measure import Cost, ballplate, timed
 
 from ballplate_control.rig import Rig
-from ballplate_sim.camera import Camera
+from ballplate_sim.rendering.camera import Camera
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
+sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from footage_files import write_video
 from rendered import qpos_at
 from rig_bags import record
 
-from ballplate_control.graph import private_namespace
+from ballplate_control.graphs.graph import private_namespace
 
 
 def video(frames):

@@ -15,7 +15,7 @@ import numpy as np
 from measure import ballplate
 
 from ballplate_control.rig import Rig
-from ballplate_eval.tables import from_csv
+from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_sim.domains import DOMAINS, draw
 from ballplate_sim.world import World
 

@@ -19,12 +19,12 @@ from measure import ballplate, summary_of
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
-from ballplate_control.policy import load_policy
-from ballplate_control.references import SHAPES, References
-from ballplate_control.residual import ResidualPid
+from ballplate_control.controllers.factory import make_controller
+from ballplate_control.controllers.policy import load_policy
+from ballplate_control.references.shapes import SHAPES, References
+from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
 from ballplate_eval.gym import ResidualEnv
-from ballplate_eval.loop import Loop
 from ballplate_eval.training.learner import Learner
 from ballplate_eval.training.task import Task
 from ballplate_sim.domains import DOMAINS, draw
@@ -113,7 +113,7 @@ def step():
     loop = Loop(
         rig, Plant(rig, [draw(DOMAINS["standard"], 0)], 1), References([SHAPES["circle"]], [0])
     )
-    tick, controller = loop.sense(), ResidualPid(rig, 1, policy)
+    tick, controller = loop.sense(), make_controller("residual", rig, 1, policy)
     observation = np.zeros((1, len(policy.info.observation)))
     for name, call in (
         ("network alone", lambda: policy(observation)),

@@ -17,10 +17,10 @@ import numpy as np
 import psutil
 from rosbags.rosbag2 import Reader
 
-from ballplate_eval.bags import typestore
-from ballplate_eval.scoring import score_bag
+from ballplate_eval.bags.scoring import score_bag
+from ballplate_eval.bags.storage import typestore
 
-sys.path.append(str(Path(__file__).parents[1] / "test"))
+sys.path.append(str(Path(__file__).parents[1] / "test/support"))
 from live import running_twin
 
 

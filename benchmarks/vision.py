@@ -16,9 +16,9 @@ import numpy as np
 
 from ballplate_control.rig import Rig
 from ballplate_control.vision.tracker import Tracker
-from ballplate_sim.camera import Camera
+from ballplate_sim.rendering.camera import Camera
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
+sys.path.insert(0, str(Path(__file__).parents[1] / "test/support"))
 from rendered import qpos_at, rendered_clip
 from trials import drawn_clip, score
 
@@ -33,7 +33,7 @@ def accuracy():
         for name, clip in (("MuJoCo", rendered_clip), ("ray casting", drawn_clip)):
             result = score(clip(seed, CLIP_FRAMES, hard) for seed in SEEDS)
             print(
-                f"| {'spoilt' if hard else 'clean'} | {name} | {result.frames:,} | "
+                f"| {'degraded' if hard else 'clean'} | {name} | {result.frames:,} | "
                 f"{100 * result.found:.1f} % | {result.rms_mm:.2f} | {result.worst_mm:.2f} |"
             )
 

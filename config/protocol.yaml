@@ -45,7 +45,7 @@ pid_robust:
 
 residual:
   bound: 0.3                          # Largest correction per axis, in tilt limits.
-  scale: 1.0                          # Share of the correction that is applied.
+  scale: 1.0                          # Fraction of the correction that is applied.
 
 episode:
   ticks: 600                          # Its length.

@@ -1,10 +1,5 @@
 # A rig file. Copy it, and uncomment the lines that differ on your rig.
 
-arm:
-  # model: ur5e                       # `ur3e`, `ur5e`, `ur10e`, or `custom` with a table in `dh`.
-  # dh: []                            # For `custom`: six rows [d, a, alpha] of standard DH parameters. [m, m, °]
-  # home_deg: [0.0, -90.0, 90.0, -90.0, 90.0, 0.0]  # Joint angles at which the plate is level. [°]
-
 plate:
   # size_m: 0.457                     # Side length. [m]
   # thickness_m: 0.00635              # Thickness. [m]
@@ -14,6 +9,34 @@ plate:
 
 ball:
   # radius_m: 0.02                    # Radius. [m]
+
+control:
+  # rate_hz: 30.0                     # Ticks a second. [Hz]
+  # tilt_limit_rad: 0.15              # Largest norm of a tilt command. [rad]
+  # tilt_rate_limit_rad_s: 1.0        # Fastest change of tilt, per axis. [rad/s]
+
+arm:
+  # model: ur5e                       # `ur3e`, `ur5e`, `ur10e`, or `custom` with a table in `dh`.
+  # dh: []                            # For `custom`: six rows [d, a, alpha] of standard DH parameters. [m, m, °]
+  # home_deg: [0.0, -90.0, 90.0, -90.0, 90.0, 0.0]  # Joint angles at which the plate is level. [°]
+
+driver:
+  # controller: scaled_joint_trajectory_controller  # The trajectory controller; `joint_trajectory_controller` from ROS 2 Lyrical on.
+  # tf_prefix: ""                     # What the driver puts in front of each joint's name.
+  # point_time_s: 0.05                # `time_from_start` of each point. [s]
+  # mock_hardware: false              # Do without the program's state and the speed slider. Never on a real arm.
+
+safety:
+  # joint_speed_rad_s: 1.8            # Fastest commanded joint speed. [rad/s]
+  # max_from_home_rad: 0.5            # Farthest a joint goes from home. [rad]
+  # home_tolerance_rad: 0.1           # Enabling is refused with a joint farther from home. [rad]
+  # homing_speed_rad_s: 0.1           # Joint speed while homing. [rad/s]
+  # following_error_rad: 0.06         # How far a joint may be from all its commands of the last second. [rad]
+  # min_singular_value: 0.02          # A pose whose Jacobian has a smaller singular value is singular.
+  # command_timeout_s: 0.1            # An older command levels the plate. [s]
+  # ball_timeout_s: 0.15              # So does a ball unseen for longer. [s]
+  # joints_timeout_s: 0.1             # Older joint states stop the arm. [s]
+  # latch_after_s: 1.0                # Levelling for this long latches. [s]
 
 markers:
   # size_m: 0.04                      # Side of a marker's black square. [m]
@@ -34,23 +57,11 @@ tracker:
   # min_saturation: 0.6               # Lowest saturation of the ball.
   # min_value: 0.12                   # Lowest brightness of the ball.
   # size_tolerance: 0.15              # Largest relative error of the ball's apparent radius.
-  # min_outline: 0.65                 # Share of the ball's outline that must be visible and round.
+  # min_outline: 0.65                 # Fraction of the ball's outline that must be visible and round.
   # edge_margin_m: 0.02               # How far beyond the plate's edge the ball's centre may be. [m]
-  # min_plate_area: 0.03              # Smallest share of the image that the plate may fill.
+  # min_plate_area: 0.03              # Smallest fraction of the image that the plate may fill.
   # max_marker_error_m: 0.002         # Largest mean distance of the markers' edges from their places. [m]
   # search_every: 30                  # How often the whole image is searched for markers while tracking. [frames]
-
-control:
-  # rate_hz: 30.0                     # Ticks a second. [Hz]
-  # tilt_limit_rad: 0.15              # Largest norm of a tilt command. [rad]
-  # tilt_rate_limit_rad_s: 1.0        # Fastest change of tilt, per axis. [rad/s]
-
-kalman:
-  # acceleration_m_s2: 0.5            # Process noise, one sigma. [m/s²]
-  # noise_m: 0.002                    # Measurement noise, one sigma. [m]
-  # start_speed_m_s: 0.1              # Sigma of the first velocity. [m/s]
-  # lost_after_s: 0.35                # How long to coast without a measurement before the ball is lost. [s]
-  # jump_m: 0.1                       # A measurement this far from the prediction restarts the filter. [m]
 
 pid:
   # kp: 0.7                           # Proportional gain. [rad/m]
@@ -70,7 +81,7 @@ pid_robust:
 
 residual:
   # bound: 0.3                        # Largest correction per axis, in tilt limits.
-  # scale: 1.0                        # Share of the correction that is applied.
+  # scale: 1.0                        # Fraction of the correction that is applied.
 
 mpc:
   # velocity_s: 0.177                 # Weight of the velocity error. [s]
@@ -80,6 +91,13 @@ mpc:
   # edge_m: 0.0206                    # Distance from the edge at which a predicted position is penalised. [m]
   # edge_weight: 2.96                 # Weight of positions that near the edge.
 
+kalman:
+  # acceleration_m_s2: 0.5            # Process noise, one sigma. [m/s²]
+  # noise_m: 0.002                    # Measurement noise, one sigma. [m]
+  # start_speed_m_s: 0.1              # Sigma of the first velocity. [m/s]
+  # lost_after_s: 0.35                # How long to coast without a measurement before the ball is lost. [s]
+  # jump_m: 0.1                       # A measurement this far from the prediction restarts the filter. [m]
+
 reference:
   # shape: hold                       # `hold`, `circle`, `square`, `figure8`, or a `.csv` file.
   # size_m: 0.08                      # Radius, or half the square's side. [m]
@@ -87,21 +105,3 @@ reference:
   # target: [0.0, 0.0]                # The point of `hold`. [m]
   # blend_s: 2.0                      # Time to blend into a new path. [s]
   # margin_m: 0.04                    # Paths stay this far inside the plate's edge. [m]
-
-driver:
-  # controller: scaled_joint_trajectory_controller  # The trajectory controller; `joint_trajectory_controller` from ROS 2 Lyrical on.
-  # tf_prefix: ""                     # What the driver puts in front of each joint's name.
-  # point_time_s: 0.05                # `time_from_start` of each point. [s]
-  # mock_hardware: false              # Do without the program's state and the speed slider. Never on a real arm.
-
-safety:
-  # joint_speed_rad_s: 1.8            # Fastest commanded joint speed. [rad/s]
-  # max_from_home_rad: 0.5            # Farthest a joint goes from home. [rad]
-  # home_tolerance_rad: 0.1           # Enabling is refused with a joint farther from home. [rad]
-  # homing_speed_rad_s: 0.1           # Joint speed while homing. [rad/s]
-  # following_error_rad: 0.06         # How far a joint may be from all its commands of the last second. [rad]
-  # min_singular_value: 0.02          # A pose whose Jacobian has a smaller singular value is singular.
-  # command_timeout_s: 0.1            # An older command levels the plate. [s]
-  # ball_timeout_s: 0.15              # So does a ball unseen for longer. [s]
-  # joints_timeout_s: 0.1             # Older joint states stop the arm. [s]
-  # latch_after_s: 1.0                # Levelling for this long latches. [s]

@@ -21,7 +21,7 @@ pytest.importorskip("launch_ros", reason="needs a ROS 2 install with launch_ros"
 from ament_index_python import has_resource
 from live import client_in
 
-from ballplate_control.graph import private_namespace
+from ballplate_control.graphs.graph import private_namespace
 
 if not (shutil.which("ros2") and has_resource("packages", "ballplate_eval")):
     pytest.skip("needs the workspace built with colcon and sourced", allow_module_level=True)

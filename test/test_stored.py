@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from commands import ROOT, episodes, refuse, succeed
 
-from ballplate_control.policy import load_policy
+from ballplate_control.controllers.policy import load_policy
 from ballplate_control.rig import load_rig
 from ballplate_control.settings import read_yaml
+from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.config import load_config
-from ballplate_eval.tables import from_csv
 
 STORED = ROOT / "test/stored/format_1"
 SWEEP = (

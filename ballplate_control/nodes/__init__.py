@@ -3,6 +3,10 @@
 import importlib
 import os
 import signal
+import sys
+
+from ballplate_control.errors import UserError
+from ballplate_control.requirements import explained_imports, require_ros
 
 
 def start(module: str) -> None:
@@ -11,4 +15,9 @@ def start(module: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     # The arrays are small, and idle BLAS threads would take time from the other nodes.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    importlib.import_module(module).main()
+    try:
+        require_ros()
+        with explained_imports():
+            importlib.import_module(module).main()
+    except UserError as error:
+        sys.exit(f"Error: {error}")

@@ -10,15 +10,16 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from ballplate_control.arm.safety import Safety, State
 from ballplate_control.errors import UserError
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import ERROR, OK, WARN, BaseNode, Health, run_node
-from ballplate_control.nodes.driver_topics import follow_driver, trajectory_topic
-from ballplate_control.safety import Safety, State
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import ERROR, OK, WARN, BaseNode, Health
+from ballplate_control.nodes.common.driver_topics import follow_driver, trajectory_topic
+from ballplate_control.nodes.common.running import run_node
 
 WATCHDOG_S = 0.01
 #: After Ctrl-C the node stays until the plate is this level (rad), for at most this long.
-LEVEL_RAD, PARTING_S = 0.002, 2.0
+LEVEL_RAD, SHUTDOWN_S = 0.002, 2.0
 
 
 class ArmNode(BaseNode):
@@ -47,7 +48,7 @@ class ArmNode(BaseNode):
             super().run(executor)
         finally:
             self._safety.disable()
-            tilted, deadline = self._safety.state is State.STOPPING, time.monotonic() + PARTING_S
+            tilted, deadline = self._safety.state is State.STOPPING, time.monotonic() + SHUTDOWN_S
             while tilted and time.monotonic() < deadline:
                 executor.spin_once()
                 tilted = self._safety.state is State.STOPPING or self._is_tilted()

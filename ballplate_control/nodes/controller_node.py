@@ -1,12 +1,13 @@
-"""``controller_node``: runs the MPC, or a user's class, and publishes tilt/command."""
+"""``controller_node``: runs any controller that is one class, and publishes tilt/command."""
 
-from std_msgs.msg import Header, String
+from std_msgs.msg import Header
 
-from ballplate_control.controllers import ControllerError, load_class, make_controller
-from ballplate_control.episode import Episode
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import run_node
-from ballplate_control.nodes.tick_node import Inputs, TickNode, tick_of
+from ballplate_control.controllers.factory import check_controller, make_controller
+from ballplate_control.controllers.user_class import ControllerError
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.running import run_node
+from ballplate_control.nodes.common.synchronizer import Inputs
+from ballplate_control.nodes.common.tick_node import TickNode, tick_of
 from ballplate_control.tick import Controller
 
 
@@ -15,34 +16,27 @@ class ControllerNode(TickNode):
 
     def __init__(self, name: str = "controller_node") -> None:
         super().__init__(name)
-        self._name = self.option("controller", "mpc", "`mpc`, or `module:Class`.")
-        if self._name != "mpc":
-            load_class(self._name)
+        self._name = self.option("controller", "mpc", "A controller's name, or `module:Class`.")
+        check_controller(self._name)
         self._controller: Controller | None = None
-        self._command, self._error = self.publisher(m.TILT_COMMAND), self.publisher(m.EPISODE_ERROR)
-        self.listen([m.BALL_STATE, m.PLATE_STATE, m.REFERENCE])
-
-    def wanted(self, episode: Episode) -> bool:
-        """Its own cells."""
-        return episode.controller == self._name
+        self._command, self._fail = self.publisher(m.TILT_COMMAND), self.timing.failure_handler()
+        topics = [m.BALL_STATE, m.PLATE_STATE, m.REFERENCE]
+        self.listen(topics, self._answer, takes_part=lambda controller: controller == self._name)
 
     def restart(self) -> None:
         """The next tick makes a new controller."""
         self._controller = None
 
-    def answer(self, header: Header, inputs: Inputs) -> None:
-        """Publish the controller's command."""
+    def _answer(self, header: Header, inputs: Inputs) -> None:
+        seeds = self.timing.seeds
         try:
             if self._controller is None:
-                self._controller = make_controller(self._name, self.rig, len(self.seeds))
+                self._controller = make_controller(self._name, self.rig, len(seeds))
             tilt = self._controller.step(tick_of(inputs))
         except ControllerError as error:
-            if not self.lock_step:
-                raise
-            self._error.publish(String(data=error.to_json()))
+            self._fail(error)
         else:
-            names = m.lane_names(self.seeds, m.TILT)
-            self._command.publish(m.joint_state(header, names, position=tilt))
+            self._command.publish(m.joint_state(header, m.lane_names(seeds, m.TILT), position=tilt))
 
 
 def main() -> None:

@@ -7,9 +7,10 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ballplate_control.arrays import Array
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import run_node
-from ballplate_control.nodes.tick_node import Inputs, TickNode, tick_of
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.running import run_node
+from ballplate_control.nodes.common.synchronizer import Inputs
+from ballplate_control.nodes.common.tick_node import TickNode, tick_of
 
 MARKERS = m.Topic("markers", MarkerArray, QoSProfile(depth=1))
 _WHITE, _ORANGE, _BLUE = (0.9, 0.9, 0.9), (1.0, 0.45, 0.05), (0.0, 0.45, 0.7)
@@ -27,13 +28,9 @@ class MarkerNode(TickNode):
         # Each subscriber slows the tick's topics, so it joins them only when it is needed.
         if self._output.get_subscription_count():
             self._start.cancel()
-            self.listen([m.BALL_STATE, m.REFERENCE])
+            self.listen([m.BALL_STATE, m.REFERENCE], self._answer)
 
-    def restart(self) -> None:
-        """It keeps nothing."""
-
-    def answer(self, header: Header, inputs: Inputs) -> None:
-        """Publish this tick's markers."""
+    def _answer(self, header: Header, inputs: Inputs) -> None:
         if not self._output.get_subscription_count():
             return
         tick, plate, radius = tick_of(inputs), self.rig.plate, self.rig.ball.radius_m

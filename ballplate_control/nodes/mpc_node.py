@@ -1,6 +1,6 @@
 """``mpc_node``: the model-predictive controller."""
 
-from ballplate_control.nodes.base import run_node
+from ballplate_control.nodes.common.running import run_node
 from ballplate_control.nodes.controller_node import ControllerNode
 
 

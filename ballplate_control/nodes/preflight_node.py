@@ -6,14 +6,14 @@ from typing import Any
 
 from rclpy.executors import SingleThreadedExecutor
 
-from ballplate_control.driver import DriverState
+from ballplate_control.arm.driver_state import DriverState
+from ballplate_control.arm.preflight import check_arm, check_camera
 from ballplate_control.errors import UserError
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import BaseNode
-from ballplate_control.nodes.driver_topics import follow_driver
-from ballplate_control.nodes.frames import FrameSubscription
-from ballplate_control.preflight import check_arm, check_camera
-from ballplate_control.watcher import Watcher
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import BaseNode
+from ballplate_control.nodes.common.driver_topics import follow_driver
+from ballplate_control.nodes.common.frames import FrameSubscription
+from ballplate_control.vision.live_tracker import LiveTracker
 
 #: The longest wait for every topic's first message. DDS repeats a lost announcement after 3 s.
 DISCOVERY_S = 5.0
@@ -25,11 +25,11 @@ class PreflightNode(BaseNode):
     def __init__(self, seconds: float, compressed: bool) -> None:
         super().__init__("preflight_node")
         self._seconds = seconds
-        self._driver, self._watcher = DriverState(self.rig.driver), Watcher(self.rig)
+        self._driver, self._tracker = DriverState(self.rig.driver), LiveTracker(self.rig)
         self._image: Any = None
         self._arrivals: list[float] = []
         follow_driver(self, self._driver)
-        self.subscribe(m.CAMERA_INFO, self._watcher.calibrate, m.NEWEST)
+        self.subscribe(m.CAMERA_INFO, self._tracker.calibrate, m.NEWEST)
         FrameSubscription(self, m.COMPRESSED_IMAGE if compressed else m.IMAGE, self._on_image)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
@@ -39,7 +39,7 @@ class PreflightNode(BaseNode):
         findings = check_arm(self.rig, self._driver, time.monotonic())
         # The first frames come while the subscription is still being matched.
         arrivals = self._arrivals[len(self._arrivals) // 3 :]
-        findings += check_camera(self.rig, self._watcher, self._image, arrivals)
+        findings += check_camera(self.rig, self._tracker, self._image, arrivals)
         for finding in findings:
             print(
                 f"{'ok' if finding.passed else 'FAIL':<5}{finding.name:<12}{finding.text}",
@@ -52,7 +52,7 @@ class PreflightNode(BaseNode):
         driver = self._driver
         heard = driver.program_running is not None and driver.speed_percent is not None
         return (
-            heard and driver.joints_time > 0 and self._watcher.calibrated and bool(self._arrivals)
+            heard and driver.joints_time > 0 and self._tracker.calibrated and bool(self._arrivals)
         )
 
     def _listen(

@@ -8,11 +8,11 @@ import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array
-from ballplate_control.rig import Rig
 from ballplate_control.vision.colour import BallColour
 from ballplate_control.vision.images import Image, sample
 from ballplate_control.vision.outline import ENDS, Outline
 from ballplate_control.vision.pose import PlateView
+from ballplate_control.vision.vision_settings import VisionRig
 
 #: The map's cells in one ball radius, and the sides of squares that lie in and around a ball.
 _CELLS, _INSIDE, _AROUND = 3, 5, 9
@@ -29,16 +29,16 @@ class Spot:
 
     #: Its centre in the plate frame (m).
     position: Array
-    #: Its apparent radius, as a share of the ball's.
+    #: Its apparent radius, as a fraction of the ball's.
     size: float
-    #: The share of its outline that lies on one circle.
+    #: The fraction of its outline that lies on one circle.
     outline: float
 
 
 class PlateMap:
     """The plate from straight above, at the height of the ball's centre."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: VisionRig) -> None:
         self._radius = radius = rig.ball.radius_m
         cell = radius / _CELLS
         half = math.ceil((rig.plate.size_m / 2 + rig.tracker.edge_margin_m) / cell) + _CELLS
@@ -64,7 +64,7 @@ class PlateMap:
 class BallFinder:
     """Looks at the whole plate in every frame, so it finds the ball wherever it is put."""
 
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: VisionRig) -> None:
         self._radius = rig.ball.radius_m
         self._map, self._colour = PlateMap(rig), BallColour(rig.tracker)
         self._outline = Outline(self._colour)

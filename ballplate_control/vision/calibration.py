@@ -5,7 +5,6 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
-from ballplate_control.rig import Rig
 from ballplate_control.vision.ball import PlateMap, spot_score
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.colour import hue_difference, tint
@@ -13,14 +12,17 @@ from ballplate_control.vision.images import MONO, Image, is_mono, sample
 from ballplate_control.vision.locator import PlateLocator
 from ballplate_control.vision.pose import PlateView
 from ballplate_control.vision.tracker import Tracker
+from ballplate_control.vision.vision_settings import VisionRig
 
-#: Room left for a change of light: in hue (°), and as shares of saturation and brightness.
-_HUE_ROOM, _SATURATION_SHARE, _VALUE_SHARE = 18.0, 0.65, 0.2
+#: Room left for a change of light: in hue (°), and as fractions of saturation and brightness.
+_HUE_ROOM, _SATURATION_FRACTION, _VALUE_FRACTION = 18.0, 0.65, 0.2
 #: The least by which the ball must be more colourful than its surroundings, of 255.
 _MIN_SCORE = 10
 
 
-def measure_colour(rig: Rig, camera: CameraModel, image: Image) -> tuple[dict[str, float], Array]:
+def measure_colour(
+    rig: VisionRig, camera: CameraModel, image: Image
+) -> tuple[dict[str, float], Array]:
     """``tracker`` settings for the most colourful ball on the plate, and where they find it (m)."""
     if is_mono(image):
         raise UserError(MONO)
@@ -28,15 +30,15 @@ def measure_colour(rig: Rig, camera: CameraModel, image: Image) -> tuple[dict[st
     across = np.linspace(-0.5, 0.5, 15) * rig.ball.radius_m
     patch = _most_colourful(rig, image, view) + [[(x, y, 0) for x in across] for y in across]
     settings = _limits(sample(image, view.pixels(patch)))
-    sighting = Tracker(rig.changed({"tracker": settings}), camera).find(image)
-    if sighting.problem:
+    detection = Tracker(rig.changed({"tracker": settings}), camera).find(image)
+    if detection.problem:
         raise UserError(
-            f"the colour measured on the plate does not give a ball: {sighting.problem}"
+            f"the colour measured on the plate does not give a ball: {detection.problem}"
         )
-    return settings, sighting.position
+    return settings, detection.position
 
 
-def _most_colourful(rig: Rig, image: Image, view: PlateView) -> Array:
+def _most_colourful(rig: VisionRig, image: Image, view: PlateView) -> Array:
     plate = PlateMap(rig)
     on_plate = np.abs(plate.places) <= rig.plate.size_m / 2
     score = spot_score(tint(plate.draw(image, view))) * np.outer(on_plate, on_plate)
@@ -57,6 +59,6 @@ def _limits(colours: Image) -> dict[str, float]:
     return {
         "hue_deg": round(float(hue), 1),
         "hue_tolerance_deg": round(float(min(_HUE_ROOM + spread, 45)), 1),
-        "min_saturation": round(float(max(_SATURATION_SHARE * np.median(saturations), 0.1)), 2),
-        "min_value": round(float(_VALUE_SHARE * np.median(values)), 2),
+        "min_saturation": round(float(max(_SATURATION_FRACTION * np.median(saturations), 0.1)), 2),
+        "min_value": round(float(_VALUE_FRACTION * np.median(values)), 2),
     }

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from ballplate_control.vision.images import Image
-from ballplate_control.vision.settings import TrackerSettings
+from ballplate_control.vision.vision_settings import TrackerSettings
 
 
 class BallColour:

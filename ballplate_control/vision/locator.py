@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 
 from ballplate_control.errors import UserError
-from ballplate_control.rig import Rig
-from ballplate_control.vision import markers
+from ballplate_control.vision import aruco
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import Image
 from ballplate_control.vision.plate import ENOUGH_MARKERS, FEWEST_WHOLE, PlateFit, PlateFitter
 from ballplate_control.vision.pose import PlateView, view_from_points
 from ballplate_control.vision.reading import PatternReader
+from ballplate_control.vision.vision_settings import VisionRig
 
 #: A change of pose (rad) between two frames that one fit does not follow exactly.
 _LARGE_TURN = 0.05
@@ -29,11 +29,11 @@ class NotSeen(UserError):
 class PlateLocator:
     """Finds the plate in each frame of one camera."""
 
-    def __init__(self, rig: Rig, camera: CameraModel) -> None:
+    def __init__(self, rig: VisionRig, camera: CameraModel) -> None:
         self._settings, self._camera = rig.tracker, camera
-        self._reader, self._corners = PatternReader(rig.markers), markers.corners(rig.markers)
+        self._reader, self._corners = PatternReader(rig.markers), aruco.corners(rig.markers)
         self._fitter = PlateFitter(rig.markers, self._reader)
-        self._outline = markers.SQUARE * rig.plate.size_m / 2
+        self._outline = aruco.SQUARE * rig.plate.size_m / 2
         self.reset()
 
     def reset(self) -> None:
@@ -64,8 +64,8 @@ class PlateLocator:
         return fit if self._exact(fit) and len(fit.markers) >= ENOUGH_MARKERS else None
 
     def _detect(self, image: Image) -> tuple[list[int], np.ndarray]:
-        ids, pixels = markers.detect(image)
-        for marker in markers.IDS:
+        ids, pixels = aruco.detect(image)
+        for marker in aruco.IDS:
             if ids.count(marker) > 1:
                 raise NotSeen(f"marker {marker} is in view twice; take the spare one away")
         return ids, pixels
@@ -106,5 +106,5 @@ class PlateLocator:
 
 
 def _too_few(ids: Sequence[int]) -> NotSeen:
-    hidden = ", ".join(str(marker) for marker in markers.IDS if marker not in ids)
+    hidden = ", ".join(str(marker) for marker in aruco.IDS if marker not in ids)
     return NotSeen(f"too few markers in view; uncover {hidden}, or move the camera to see them")

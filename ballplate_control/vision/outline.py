@@ -21,7 +21,7 @@ ENDS = _DIRECTIONS[:, None] * [[1 - _REACH], [1 + _REACH]]
 #: Triples of spokes, each within half a turn, so that one lies on whichever side is visible.
 _TRIPLES = (np.arange(0, _SPOKES, 2)[:, None] + np.arange(3) * _SPOKES // 4) % _SPOKES
 #: With less of the outline on the circle, edges this near to it (in radii) are preferred, if they
-#: have this share of the strongest one's strength.
+#: have this fraction of the strongest one's strength.
 _CLEAR, _NEAR, _RIVAL = 0.85, 0.2, 0.7
 
 
@@ -33,12 +33,12 @@ class Outline:
         self._scan, self._broad_scan = Scan(samples=25, blur=0.12), Scan(samples=25, blur=0.25)
 
     def fit(self, image: Image, ends: Array) -> tuple[Array, float, float]:
-        """Centre, radius and the share of spokes that agree, given the pixels of :data:`ENDS`."""
+        """Centre, radius and the fraction of spokes that agree, from :data:`ENDS` in pixels."""
         strength = self._strength(self._scan.colours(image, ends))
         place, strongest = self._scan.peaks(strength)
-        centre, radius, share = _circle(place, strongest > _MIN_CONTRAST)
-        if share >= _CLEAR:
-            return centre, radius, share
+        centre, radius, fraction = _circle(place, strongest > _MIN_CONTRAST)
+        if fraction >= _CLEAR:
+            return centre, radius, fraction
         # A marker's or the plate's edge may run beside the outline, and be the stronger.
         gaps = 1 + _REACH * self._scan.places - (radius + _DIRECTIONS @ centre)[:, None]
         place, near = self._scan.peaks(strength / (1 + (gaps / _NEAR) ** 2))
@@ -57,7 +57,7 @@ class Outline:
 
 
 def _circle(place: Array, usable: Mask) -> tuple[Array, float, float]:
-    """Centre and radius of the circle that most of the spokes' edges are on, and their share."""
+    """Centre and radius of the circle that most of the spokes' edges are on, and their fraction."""
     # |p|² = 2 c . p + (r² - |c|²) is linear, and its residual is 2 r times a point's distance
     lengths, terms = 1 + _REACH * place, np.ones((_SPOKES, 3))
     terms[:, :2], squares = 2 * lengths[:, None] * _DIRECTIONS, lengths**2

@@ -6,12 +6,12 @@ import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array
-from ballplate_control.rig import Rig
-from ballplate_control.vision import markers
+from ballplate_control.vision import aruco
 from ballplate_control.vision.ball import facing_axes
 from ballplate_control.vision.images import Image
 from ballplate_control.vision.pose import PlateView
-from ballplate_control.vision.tracker import Sighting
+from ballplate_control.vision.tracker import Detection
+from ballplate_control.vision.vision_settings import VisionRig
 
 _GREEN, _RED, _BLUE, _MAGENTA = (60, 200, 0), (50, 50, 240), (240, 150, 0), (220, 0, 220)
 _ANGLES = np.linspace(0, 2 * np.pi, 48)
@@ -20,23 +20,25 @@ _CIRCLE = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _SHIFT = 4
 
 
-def draw_overlay(image: Image, sighting: Sighting, rig: Rig, target: Array | None = None) -> Image:
+def draw_overlay(
+    image: Image, detection: Detection, rig: VisionRig, target: Array | None = None
+) -> Image:
     """A copy with the plate, its axes, the markers, the ball and a plate-frame ``target`` on it."""
-    canvas, view, radius = image.copy(), sighting.view, rig.ball.radius_m
+    canvas, view, radius = image.copy(), detection.view, rig.ball.radius_m
     if view:
-        _draw_plate(canvas, view, sighting.markers, rig)
+        _draw_plate(canvas, view, detection.markers, rig)
         if target is not None and np.isfinite(target).all():
             _draw_sphere(canvas, view, np.append(target, radius), radius / 4, _MAGENTA)
-        if not sighting.problem:
-            _draw_sphere(canvas, view, np.append(sighting.position, radius), radius, _GREEN)
-    x_mm, y_mm = 1000 * sighting.position
-    _caption(canvas, sighting.problem or f"x {x_mm:+.1f} mm   y {y_mm:+.1f} mm")
+        if not detection.problem:
+            _draw_sphere(canvas, view, np.append(detection.position, radius), radius, _GREEN)
+    x_mm, y_mm = 1000 * detection.position
+    _caption(canvas, detection.problem or f"x {x_mm:+.1f} mm   y {y_mm:+.1f} mm")
     return canvas
 
 
-def _draw_plate(canvas: Image, view: PlateView, read: tuple[int, ...], rig: Rig) -> None:
-    _draw_square(canvas, view, markers.SQUARE * rig.plate.size_m / 2, _BLUE)
-    for marker, corners in enumerate(markers.corners(rig.markers)):
+def _draw_plate(canvas: Image, view: PlateView, read: tuple[int, ...], rig: VisionRig) -> None:
+    _draw_square(canvas, view, aruco.SQUARE * rig.plate.size_m / 2, _BLUE)
+    for marker, corners in enumerate(aruco.corners(rig.markers)):
         _draw_square(canvas, view, corners, _GREEN if marker in read else _RED)
     for name, axis, colour in zip("xy", np.eye(3)[:2], (_RED, _GREEN), strict=True):
         pixels = view.pixels(np.outer([0, 0.15, 0.19], axis) * rig.plate.size_m)

@@ -11,13 +11,13 @@ import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array, Mask, cross
-from ballplate_control.vision import markers
+from ballplate_control.vision import aruco
 from ballplate_control.vision.colour import tint
 from ballplate_control.vision.edges import Scan, least_squares
 from ballplate_control.vision.images import Image
 from ballplate_control.vision.pose import PlateView
 from ballplate_control.vision.reading import MIN_CONTRAST, PatternReader
-from ballplate_control.vision.settings import MarkerSettings
+from ballplate_control.vision.vision_settings import MarkerSettings
 
 #: A pose takes three markers. Two must be whole, since only a whole pattern proves an id.
 ENOUGH_MARKERS, FEWEST_WHOLE = 3, 2
@@ -45,13 +45,13 @@ class PlateFitter:
     """Improves a pose that is right to about one marker cell."""
 
     def __init__(self, settings: MarkerSettings, reader: PatternReader) -> None:
-        size, centres = settings.size_m, markers.centres(settings)[:, None]
-        self._cell = size / markers.CELLS
+        size, centres = settings.size_m, aruco.centres(settings)[:, None]
+        self._cell = size / aruco.CELLS
         outwards = _OUTWARDS.repeat(len(_ALONG), axis=0)
         along = np.roll(_OUTWARDS, 1, axis=0)[:, None] * _ALONG[:, None]
         self._points = (centres + size * (outwards / 2 + along.reshape(-1, 3))).reshape(-1, 3)
         self._normals = np.tile(outwards, (len(centres), 1))
-        self._owners = np.repeat(markers.IDS, len(outwards))
+        self._owners = np.repeat(aruco.IDS, len(outwards))
         self._reach = _REACH * self._cell * self._normals
         self._ends = np.stack([self._points - self._reach, self._points + self._reach], axis=1)
         self._scan = Scan(samples=23, blur=0.12)
@@ -60,7 +60,7 @@ class PlateFitter:
     def fit(self, image: Image, view: PlateView, expected: Sequence[int]) -> PlateFit:
         """The pose near ``view`` that fits the image best, starting from the ``expected`` ids."""
         rays, usable = self._edges(image, view)
-        guessed = np.array([marker in expected for marker in markers.IDS])
+        guessed = np.array([marker in expected for marker in aruco.IDS])
         view, errors = self._solve(view, rays, usable & guessed[self._owners])
         trusted = self._confirmed(image, view, usable)
         if trusted.sum() >= ENOUGH_MARKERS and (trusted != guessed).any():
@@ -72,7 +72,7 @@ class PlateFitter:
 
     def _confirmed(self, image: Image, view: PlateView, usable: Mask) -> Mask:
         """The markers whose patterns are where ``view`` puts them, and whose edges can hold it."""
-        held = usable.reshape(len(markers.IDS), -1).sum(axis=1) >= _MIN_POINTS
+        held = usable.reshape(len(aruco.IDS), -1).sum(axis=1) >= _MIN_POINTS
         whole = held & self._reader.whole(image, view)
         if whole.sum() == FEWEST_WHOLE:
             return whole | (held & self._reader.partly(image, view))

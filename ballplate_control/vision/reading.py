@@ -4,18 +4,18 @@ import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array, Mask
-from ballplate_control.vision import markers
+from ballplate_control.vision import aruco
 from ballplate_control.vision.colour import tint
 from ballplate_control.vision.images import Image, sample
 from ballplate_control.vision.pose import PlateView
-from ballplate_control.vision.settings import MarkerSettings
+from ballplate_control.vision.vision_settings import MarkerSettings
 
 #: The least difference between a marker's white and its black, of 255.
 MIN_CONTRAST = 15
 #: A cell more saturated than this is under the ball or a hand.
 _MAX_SATURATION = 0.4
-#: A half-hidden marker needs this many cells in sight, and this share of them right.
-_MIN_CELLS, _MIN_SHARE = 16, 0.88
+#: A half-hidden marker needs this many cells in sight, and this fraction of them right.
+_MIN_CELLS, _MIN_FRACTION = 16, 0.88
 #: The turns about two markers that are tried in order to find a third (rad).
 _SWINGS = np.linspace(-0.6, 0.6, 81)
 
@@ -24,10 +24,10 @@ class PatternReader:
     """Looks at the middle of each cell of each marker, and of the white ring around it."""
 
     def __init__(self, settings: MarkerSettings) -> None:
-        self._centres = markers.centres(settings)
-        across = (np.arange(-1, markers.CELLS + 1) + 0.5) / markers.CELLS - 0.5
+        self._centres = aruco.centres(settings)
+        across = (np.arange(-1, aruco.CELLS + 1) + 0.5) / aruco.CELLS - 0.5
         grid = settings.size_m * np.array([(x, -y, 0) for y in across for x in across])
-        patterns = [np.pad(markers.pattern(each), 1, constant_values=True) for each in markers.IDS]
+        patterns = [np.pad(aruco.pattern(each), 1, constant_values=True) for each in aruco.IDS]
         self._cells = self._centres[:, None] + grid
         self._white = np.reshape(patterns, (len(patterns), -1))
         own = np.abs(grid).max(axis=1) < settings.size_m / 2
@@ -51,7 +51,7 @@ class PatternReader:
         pivot, end = self._centres[pair]
         axis = (end - pivot) / np.linalg.norm(end - pivot)
         views = [view.moved(turn * axis, pivot).moved(np.zeros(3), -pivot) for turn in _SWINGS]
-        others = [marker for marker in markers.IDS if marker not in pair]
+        others = [marker for marker in aruco.IDS if marker not in pair]
         points = np.concatenate([each.in_camera(self._cells[others]) for each in views])
         white = np.tile(self._white[others], (len(views), 1))
         scores = _agreement(sample(image, view.camera.project(points)), white)
@@ -68,7 +68,7 @@ def _agreement(colours: Image, white: Mask) -> Array:
     )
     # Blur and shadow dim white cells more than they lighten black ones.
     right = (clear & (white == (grey > (0.4 * light + 0.6 * dark)[:, None]))).sum(axis=1)
-    enough = (right >= np.maximum(_MIN_SHARE * clear.sum(axis=1), _MIN_CELLS)) & (
+    enough = (right >= np.maximum(_MIN_FRACTION * clear.sum(axis=1), _MIN_CELLS)) & (
         (clear & ~white).sum(axis=1) >= _MIN_CELLS // 4
     )
     return np.where(enough & (light - dark > MIN_CONTRAST), right * (light - dark), 0.0)

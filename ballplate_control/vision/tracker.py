@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ballplate_control.arrays import Array
-from ballplate_control.rig import Rig
 from ballplate_control.vision.ball import BallFinder, Spot
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import MONO, Image, is_mono
 from ballplate_control.vision.locator import NotSeen, PlateLocator
 from ballplate_control.vision.pose import PlateView
+from ballplate_control.vision.vision_settings import VisionRig
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class Detection:
     """What one frame shows."""
 
     #: The ball's centre in the plate frame (m); NaN when it is not seen.
@@ -35,7 +35,7 @@ class Sighting:
 class Tracker:
     """Finds the ball in one camera's frames. The same frames in order give the same results."""
 
-    def __init__(self, rig: Rig, camera: CameraModel) -> None:
+    def __init__(self, rig: VisionRig, camera: CameraModel) -> None:
         self._rig = rig
         self._plate, self._ball = PlateLocator(rig, camera), BallFinder(rig)
 
@@ -43,17 +43,17 @@ class Tracker:
         """Forget the earlier frames."""
         self._plate.reset()
 
-    def find(self, image: Image) -> Sighting:
+    def find(self, image: Image) -> Detection:
         """Look at the next frame. One of another size than the calibration is a ``UserError``."""
         try:
             plate = self._plate.locate(image)
         except NotSeen as problem:
-            return Sighting(problem=str(problem))
+            return Detection(problem=str(problem))
         try:
             position = self._choose(image, self._ball.spots(image, plate.view)).position
         except NotSeen as problem:
-            return Sighting(problem=str(problem), markers=plate.markers, view=plate.view)
-        return Sighting(position, "", plate.markers, plate.view)
+            return Detection(problem=str(problem), markers=plate.markers, view=plate.view)
+        return Detection(position, "", plate.markers, plate.view)
 
     def _choose(self, image: Image, spots: list[Spot]) -> Spot:
         reach = self._rig.plate.size_m / 2 + self._rig.tracker.edge_margin_m

@@ -10,17 +10,12 @@ import sys
 import click
 
 from ballplate_control.errors import INTERRUPTED, UserError
+from ballplate_control.requirements import explained_imports
 
 COMMANDS = (
     *("benchmark", "report", "replay", "sweep", "train", "tune"),
     *("markers", "calibrate", "track", "check", "score", "identify"),
 )
-#: The extra that provides each optional module.
-EXTRAS = {
-    **dict.fromkeys(("torch", "rsl_rl", "tensordict", "tensorboard", "cma", "gymnasium"), "train"),
-    **dict.fromkeys(("rclpy", "sensor_msgs", "std_msgs", "diagnostic_msgs"), "ros"),
-    "distributed": "cluster",
-}
 
 
 class _Commands(click.Group):
@@ -32,7 +27,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> None:
         try:
-            super().invoke(ctx)
+            with explained_imports():
+                super().invoke(ctx)
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             sys.exit(INTERRUPTED)
@@ -40,13 +36,6 @@ class _Commands(click.Group):
             raise  # click ends quietly when the reader of its output has gone
         except (UserError, OSError) as error:
             raise click.ClickException(str(error)) from None
-        except ModuleNotFoundError as error:
-            if error.name not in EXTRAS:
-                raise
-            raise click.ClickException(
-                f"this command needs {error.name}. In ballplate's folder, run: "
-                f"pip install '.[{EXTRAS[error.name]}]'"
-            ) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -29,9 +29,9 @@ def command(
     """
     from ballplate_control.rig import load_rig
     from ballplate_control.vision.calibration import measure_colour
-    from ballplate_eval.files import require_new
     from ballplate_eval.footage.opening import open_footage
     from ballplate_eval.footage.rig_file import update_section
+    from ballplate_eval.runtime.files import require_new
 
     if not config.exists():
         require_new(config, "--config")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ballplate_control.requirements import require_ros
 from ballplate_eval.cli import options
 
 
@@ -17,7 +18,9 @@ from ballplate_eval.cli import options
 @click.option("--compressed", is_flag=True, help="Read camera/image_raw/compressed.")
 def command(config: Path | None, namespace: str, seconds: float, compressed: bool) -> None:
     """Check that the arm and camera are ready. Nothing moves."""
-    from ballplate_control.nodes.base import run_node
+    require_ros()
+
+    from ballplate_control.nodes.common.running import run_node
     from ballplate_control.nodes.preflight_node import PreflightNode
 
     file = json.dumps(str(config or ""), ensure_ascii=False)

@@ -14,18 +14,19 @@ from ballplate_eval.cli import options
 @click.option("--policy", type=options.FILE, help="Compare with this policy, not the shipped one.")
 def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None:
     """Fit delay, lag, gain, noise and friction to a balancing run."""
-    from ballplate_control.policy import SHIPPED, load_policy
-    from ballplate_eval.domain_file import compare, write_domain_file
-    from ballplate_eval.files import require_new
-    from ballplate_eval.identification import identify
-    from ballplate_eval.recording import read_bag
-    from ballplate_eval.tables import print_table
+    from ballplate_control.controllers.policy import SHIPPED, load_policy
+    from ballplate_eval.bags.recording import read_bag
+    from ballplate_eval.identify.domain_file import compare, write_domain_file
+    from ballplate_eval.identify.fit import identify
+    from ballplate_eval.report.tables import print_table
+    from ballplate_eval.runtime.files import require_new
+    from ballplate_sim.domains import completed
 
     path = out or bag / "domain.yaml"
     require_new(path)
-    ranges = load_policy(policy or SHIPPED).info.ranges
-    config, stretches = read_bag(bag)
-    found = identify(config, stretches)
+    ranges = completed(load_policy(policy or SHIPPED).info.ranges)
+    config, segments = read_bag(bag)
+    found = identify(config, segments)
     columns, outside = compare(found.domain, ranges)
     print_table(columns)
     click.echo(f"Gain: {found.gain:.2f} ± {found.gain_error:.2f} m/s² a radian.")

@@ -23,8 +23,8 @@ from ballplate_eval.cli import options
 def command(out: Path, paper: str, config: Path | None) -> None:
     """Write the plate's markers as a sheet to print at 100 %."""
     from ballplate_control.rig import load_rig
-    from ballplate_eval.files import require_new
     from ballplate_eval.footage.sheet import marker_sheet
+    from ballplate_eval.runtime.files import require_new
 
     require_new(out)
     if out.suffix.lower() != ".pdf":

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from ballplate_eval.request import ARGUMENTS
+from ballplate_eval.benchmark.request import ARGUMENTS
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)

@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from ballplate_control.errors import UserError
+from ballplate_eval.benchmark.request import Request
 from ballplate_eval.cli import options
-from ballplate_eval.request import Request
 
 
 @click.command("replay")
@@ -37,22 +37,24 @@ def command(
     if run and Request.of(**arguments) != Request.of():
         raise UserError("a run has its own --reference, --config and --policy; leave them out")
 
-    from ballplate_eval import replay
-    from ballplate_eval.files import require_new
-    from ballplate_sim.stage import show_live
+    from ballplate_eval.report import animation
+    from ballplate_eval.runtime.files import require_new
+    from ballplate_sim.rendering.viewer import show_live
 
     if out:
         require_new(out)
     if run:
-        rig, traces = replay.stored(run, domain, seed, controllers)
+        rig, traces = animation.stored(run, domain, seed, controllers)
     else:
         chosen = {"controllers": controllers} if controllers else {}
         request = Request.of(
             domains=domain, seed=str(seed or 0), episodes="1", **chosen, **arguments
         )
-        rig, traces = replay.simulated(request)
+        rig, traces = animation.simulated(request)
     if out:
-        replay.render(rig, traces, out, seconds)
+        animation.render(rig, traces, out, seconds)
         click.echo(f"Replay: {out}")
     else:
-        show_live(replay.stage_of(rig, list(traces.values())[-1]), rig.control.rate_hz, seconds)
+        show_live(
+            animation.playback_of(rig, list(traces.values())[-1]), rig.control.rate_hz, seconds
+        )

@@ -11,9 +11,7 @@ from ballplate_eval.cli import options
 @click.argument("run", type=options.FOLDER)
 def command(run: Path) -> None:
     """Rebuild the summary, figures and report of a benchmark's folder."""
-    from ballplate_eval.report.page import write_report
-    from ballplate_eval.run_folder import RunFolder
-    from ballplate_eval.tables import print_table, readable
+    from ballplate_eval.benchmark.run_folder import RunFolder
+    from ballplate_eval.report.page import print_report
 
-    print_table(readable(write_report(RunFolder.open(run))))
-    click.echo(f"Report: {run / 'report.html'}")
+    print_report(RunFolder.open(run))

@@ -12,9 +12,9 @@ from ballplate_eval.cli import options
 @click.option("--out", type=options.NEW_PATH, help="A new folder.  [default: BAG/score]")
 def command(bag: Path, out: Path | None) -> None:
     """Metrics and plots for a bag of the rig or of a benchmark."""
-    from ballplate_eval.files import require_new
-    from ballplate_eval.scoring import score_bag
-    from ballplate_eval.tables import print_table, readable
+    from ballplate_eval.bags.scoring import score_bag
+    from ballplate_eval.report.tables import print_table, readable
+    from ballplate_eval.runtime.files import require_new
 
     if out:
         require_new(out)

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import click
 
+from ballplate_eval.benchmark.request import Request
 from ballplate_eval.cli import options
-from ballplate_eval.request import Request
 
 
 @click.command("sweep")
@@ -21,10 +21,10 @@ def command(
 
     Each GRID is KEY=LOW:HIGH:COUNT or KEY=A,B,C, such as delay_s=0:0.3:10.
     """
-    from ballplate_eval.plan import make_plan
+    from ballplate_eval.benchmark.plan import make_plan
+    from ballplate_eval.runtime.workers import cluster_workers, local_workers
     from ballplate_eval.sweep.grid import grid_plan, parse_axes
-    from ballplate_eval.sweep.run import Sweep
-    from ballplate_eval.workers import cluster_workers, local_workers
+    from ballplate_eval.sweep.sweep_folder import Sweep
 
     axes = parse_axes(grid)
     # Batches of this size are near the fastest, and short enough to spread evenly.

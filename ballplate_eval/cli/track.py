@@ -35,9 +35,9 @@ def command(
 ) -> None:
     """Find the ball in each frame of INPUT: a folder of images, a video or a bag."""
     from ballplate_control.rig import load_rig
-    from ballplate_eval.files import require_new
     from ballplate_eval.footage.opening import open_footage
     from ballplate_eval.footage.tracking import track
+    from ballplate_eval.runtime.files import require_new
 
     rig = load_rig(config)
     require_new(out)

@@ -22,12 +22,12 @@ def command(
 
     settings = load_config(config)
 
-    from ballplate_eval.training.train import Plan, read_plan, start, train
+    from ballplate_eval.training.trainer import TrainingPlan, read_plan, start, train
 
-    earlier = read_plan(out) if resume else Plan(seed=0, config=settings)
+    earlier = read_plan(out) if resume else TrainingPlan(seed=0, config=settings)
     settings = settings if config else earlier.config
     steps = steps or earlier.config.training.steps
-    plan = Plan(
+    plan = TrainingPlan(
         seed=earlier.seed if seed is None else seed,
         config=settings.changed({"training": {"steps": steps}}),
     )

@@ -10,7 +10,7 @@ from rosbags.highlevel import AnyReader
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.images import decode
-from ballplate_eval.bags import reading, typestore
+from ballplate_eval.bags.storage import reading, typestore
 from ballplate_eval.footage.source import Footage
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap
 
-from ballplate_eval.files import replace_file
+from ballplate_eval.runtime.files import replace_file
 
 
 def update_section(path: Path, section: str, values: Mapping[str, float]) -> None:

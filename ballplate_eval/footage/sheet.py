@@ -11,7 +11,7 @@ from matplotlib.path import Path
 
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
-from ballplate_control.vision import markers
+from ballplate_control.vision import aruco
 
 PAPERS = {"a4": (210.0, 297.0), "letter": (215.9, 279.4), "a3": (297.0, 420.0)}
 _MARGIN, _GAP, _RULER = 15.0, 10.0, 100
@@ -25,7 +25,7 @@ def marker_sheet(rig: Rig, paper: str) -> bytes:
     width, height = PAPERS[paper]
     size = 1000 * rig.markers.size_m
     # A marker needs a white border, so it is cut out one cell wider on every side.
-    tile = size * (markers.CELLS + 2) / markers.CELLS
+    tile = size * (aruco.CELLS + 2) / aruco.CELLS
     if tile > width - 2 * _MARGIN:
         raise UserError(
             f"a {size:g} mm marker with its border does not fit on {paper} paper; "
@@ -73,9 +73,9 @@ class _Pages:
 
 def _draw_marker(page: Axes, marker: int, centre: tuple[float, float], size: float) -> None:
     """All black cells are one path, so that no hairlines show between them."""
-    rows, columns = np.nonzero(~markers.pattern(marker))
-    middles = np.column_stack([columns, -rows]) + np.array([-1, 1]) * (markers.CELLS - 1) / 2
-    cells = (middles[:, None] + markers.SQUARE[:, :2] / 2) * size / markers.CELLS + centre
+    rows, columns = np.nonzero(~aruco.pattern(marker))
+    middles = np.column_stack([columns, -rows]) + np.array([-1, 1]) * (aruco.CELLS - 1) / 2
+    cells = (middles[:, None] + aruco.SQUARE[:, :2] / 2) * size / aruco.CELLS + centre
     path = Path.make_compound_path_from_polys(cells)
     page.add_patch(PathPatch(path, facecolor="black", linewidth=0, snap=False))
 
@@ -110,7 +110,7 @@ def _draw_guide(page: Axes, y: float, rig: Rig) -> None:
     scale, x = 0.9 * _GUIDE / max(plate, 2 * offset + size), _MARGIN + 0.45 * _GUIDE
     side = plate * scale
     page.add_patch(Rectangle((x - side / 2, y - side / 2), side, side, fill=False, lw=0.8))
-    for marker, (dx, dy, _) in enumerate(1000 * scale * markers.centres(rig.markers)):
+    for marker, (dx, dy, _) in enumerate(1000 * scale * aruco.centres(rig.markers)):
         # Plain squares: a real pattern here would be a second marker with the same id.
         half = size * scale / 2
         page.add_patch(Rectangle((x + dx - half, y + dy - half), 2 * half, 2 * half, color="0.8"))

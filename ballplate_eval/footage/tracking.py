@@ -10,10 +10,10 @@ from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
 from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.overlay import draw_overlay
-from ballplate_control.vision.tracker import Sighting, Tracker
+from ballplate_control.vision.tracker import Detection, Tracker
 from ballplate_eval.footage.source import Footage
-from ballplate_eval.progress import progress
-from ballplate_eval.video import video
+from ballplate_eval.runtime.progress import progress
+from ballplate_eval.runtime.video import video
 
 COLUMNS = ("frame", "found", "x_m", "y_m")
 
@@ -27,12 +27,12 @@ class Tally:
     #: In how many frames each problem hid the ball.
     problems: Counter[str] = field(default_factory=Counter)
 
-    def add(self, sighting: Sighting) -> None:
+    def add(self, detection: Detection) -> None:
         """Count a frame."""
         self.frames += 1
-        self.frames_with_plate += sighting.view is not None
-        if sighting.problem:
-            self.problems[sighting.problem] += 1
+        self.frames_with_plate += detection.view is not None
+        if detection.problem:
+            self.problems[detection.problem] += 1
 
 
 def track(
@@ -49,18 +49,18 @@ def track(
         rows.writerow(COLUMNS)
         try:
             for image in footage.frames:
-                sighting = tracker.find(image)
-                rows.writerow(_row(tally.frames, sighting))
+                detection = tracker.find(image)
+                rows.writerow(_row(tally.frames, detection))
                 if add_frame:
-                    add_frame(draw_overlay(image, sighting, rig))
-                tally.add(sighting)
+                    add_frame(draw_overlay(image, detection, rig))
+                tally.add(detection)
                 report(min(tally.frames, footage.count), f"frame {tally.frames}")
         except UserError as error:
             raise UserError(f"{error}. The {tally.frames} frames before are in {out}") from None
     return tally
 
 
-def _row(frame: int, sighting: Sighting) -> tuple[object, ...]:
-    if sighting.problem:
+def _row(frame: int, detection: Detection) -> tuple[object, ...]:
+    if detection.problem:
         return frame, 0, "", ""
-    return frame, 1, *(f"{value:.5f}" for value in sighting.position)
+    return frame, 1, *(f"{value:.5f}" for value in detection.position)

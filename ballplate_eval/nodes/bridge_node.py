@@ -10,17 +10,18 @@ from dataclasses import replace
 
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
-from std_msgs.msg import Header, String
+from std_msgs.msg import Header
 
-from ballplate_control.controllers import ControllerError, checked_command
-from ballplate_control.episode import Episode
+from ballplate_control.controllers.registry import OWN_NODE
+from ballplate_control.controllers.user_class import ControllerError, checked_command
 from ballplate_control.errors import UserError
-from ballplate_control.graph import PARENT_VARIABLE
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import Health, run_node
-from ballplate_control.nodes.tick_node import Inputs, TickNode
-from ballplate_eval.request import OWN_NODE
-from ballplate_eval.supervisor import ending, stop
+from ballplate_control.graphs.graph import PARENT_VARIABLE
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import Health
+from ballplate_control.nodes.common.running import run_node
+from ballplate_control.nodes.common.synchronizer import Inputs
+from ballplate_control.nodes.common.tick_node import TickNode
+from ballplate_eval.runtime.supervisor import ending, stop
 
 #: The plate comes first, so that a node that takes the latest has this tick's.
 FORWARDED = (m.PLATE_STATE, m.BALL_STATE, m.REFERENCE)
@@ -37,10 +38,10 @@ class BridgeNode(TickNode):
         super().__init__("bridge_node")
         self._command_line = self.option("command", "", "What starts the user's node.")
         self._forward = {topic: self.publisher(_inside(topic)) for topic in FORWARDED}
-        self._command, self._error = self.publisher(m.TILT_COMMAND), self.publisher(m.EPISODE_ERROR)
+        self._command, self._fail = self.publisher(m.TILT_COMMAND), self.timing.failure_handler()
         self._asked: JointState | None = None
         self.subscribe(_inside(m.TILT_COMMAND), self._on_answer)
-        self.listen(FORWARDED)
+        self.listen(FORWARDED, self._pass_on, takes_part=lambda controller: controller == OWN_NODE)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Keep the user's node alive for as long as this one."""
@@ -56,15 +57,7 @@ class BridgeNode(TickNode):
         finally:
             stop([self._process], grace_s=1.5)
 
-    def wanted(self, episode: Episode) -> bool:
-        """The user's cells."""
-        return episode.controller == OWN_NODE
-
-    def restart(self) -> None:
-        """The user's node sees the new epoch in ``frame_id``."""
-
-    def answer(self, header: Header, inputs: Inputs) -> None:
-        """Pass the tick on."""
+    def _pass_on(self, header: Header, inputs: Inputs) -> None:
         self._asked = inputs[m.BALL_STATE]
         for topic, publisher in self._forward.items():
             publisher.publish(inputs[topic])
@@ -90,9 +83,6 @@ class BridgeNode(TickNode):
             self._fail(error)
         else:
             self._command.publish(m.joint_state(asked.header, list(m.TILT), position=tilt))
-
-    def _fail(self, error: ControllerError) -> None:
-        self._error.publish(String(data=error.to_json()))
 
 
 def main() -> None:

@@ -7,17 +7,18 @@ from pathlib import Path
 
 from rclpy.executors import SingleThreadedExecutor
 
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import OK, BaseNode, Health, run_node
-from ballplate_control.nodes.driver_topics import trajectory_topic
-from ballplate_eval.files import dated_name
-from ballplate_eval.journal import JournaledBag
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import OK, BaseNode, Health
+from ballplate_control.nodes.common.driver_topics import trajectory_topic
+from ballplate_control.nodes.common.running import run_node
+from ballplate_eval.bags.journal import JournaledBag
+from ballplate_eval.runtime.files import dated_name
 
 TOPICS = (
     *(m.BALL_STATE, m.BALL_TRUTH, m.PLATE_STATE, m.REFERENCE),
     *(m.TILT_PID, m.TILT_COMMAND, m.PID_GAINS, m.DIAGNOSTICS),
 )
-SYNC_S, NAP_S = 1.0, 0.05
+SYNC_S, SLEEP_S = 1.0, 0.05
 
 
 class RecorderNode(BaseNode):
@@ -40,7 +41,7 @@ class RecorderNode(BaseNode):
         self._bag = JournaledBag(self._path, types, {"config": self.rig.model_dump_json()})
         try:
             while not self.stopping:
-                self.nap(executor, NAP_S)
+                self.sleep(executor, SLEEP_S)
         finally:
             self.polled.drain()
             self._bag.close()

@@ -10,8 +10,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ballplate_control.policy import PolicyInfo
-from ballplate_eval.metrics import Row, Trace
+from ballplate_control.controllers.policy import PolicyInfo
+from ballplate_eval.benchmark.metrics import Row, Trace
 
 P = ParamSpec("P")
 
@@ -48,6 +48,15 @@ def colours(controllers: Sequence[str]) -> dict[str, str]:
     return {name: COLOURS[index % len(COLOURS)] for index, name in enumerate(controllers)}
 
 
+def legend_above(
+    figure: Figure, handles: Sequence[Any], labels: list[str], columns: int = 5
+) -> None:
+    """A legend with room of its own. Matplotlib 3.6 has no ``loc="outside ..."``."""
+    legend = figure.legend(handles, labels, loc="upper center", ncols=columns)
+    layout: Any = figure.get_layout_engine()
+    layout.set(rect=(0, 0, 1, legend.get_window_extent().y0 / figure.bbox.height))
+
+
 @png
 def bars(summary: Sequence[Row], colour: Mapping[str, str]) -> Figure:
     """Drop rate and RMSE per domain, with their intervals."""
@@ -76,7 +85,7 @@ def bars(summary: Sequence[Row], colour: Mapping[str, str]) -> Figure:
         axes.grid(axis="x")
     left.set_yticks(range(len(domains)), domains)
     left.invert_yaxis()
-    figure.legend(left.containers, list(colour), loc="outside upper center", ncols=4)
+    legend_above(figure, left.containers, list(colour), columns=4)
     return figure
 
 
@@ -118,4 +127,4 @@ def training(policies: Mapping[str, PolicyInfo], colour: Mapping[str, str]) -> F
 def _finish(figure: Figure, gridded: Axes, labelled: Axes) -> None:
     gridded.grid()
     labels = [str(line.get_label()) for line in labelled.lines]
-    figure.legend(labelled.lines, labels, loc="outside upper center", ncols=5)
+    legend_above(figure, labelled.lines, labels)

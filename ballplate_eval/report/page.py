@@ -10,17 +10,32 @@ import numpy as np
 import yaml
 
 from ballplate_control.arrays import Array
-from ballplate_control.policy import load_policy
+from ballplate_control.controllers.policy import load_policy
+from ballplate_eval.benchmark.csv_rows import to_csv
+from ballplate_eval.benchmark.metrics import Row
+from ballplate_eval.benchmark.results import Results
+from ballplate_eval.benchmark.run_folder import EPISODES, SUMMARY, RunFolder, cell_name
+from ballplate_eval.benchmark.statistics import by_cell, summarize
 from ballplate_eval.config import differences
-from ballplate_eval.files import replace_file
-from ballplate_eval.metrics import Row
 from ballplate_eval.report import figures
-from ballplate_eval.run_folder import SUMMARY, RunFolder, cell_name
-from ballplate_eval.summary import by_cell, summarize
-from ballplate_eval.tables import readable, to_csv
+from ballplate_eval.report.tables import print_table, readable
+from ballplate_eval.runtime.files import replace_file
 
 #: A drawn path has at most about this many points.
 PATH_POINTS = 300
+
+
+def print_report(run: RunFolder) -> None:
+    """Write the report, and print its table and path."""
+    print_table(readable(write_report(run)))
+    print(f"Report: {run.path / 'report.html'}")
+
+
+def conclude(results: Results) -> None:
+    """End a benchmark: report its finished cells, then raise if a controller failed."""
+    if (results.path / EPISODES).exists():
+        print_report(results)
+    results.finish()
 
 
 def write_report(run: RunFolder) -> list[Row]:
@@ -56,7 +71,7 @@ def write_report(run: RunFolder) -> list[Row]:
 def _figures(run: RunFolder, summary: Sequence[Row], colour: dict[str, str]) -> dict[str, bytes]:
     images = {"domains": figures.bars(summary, colour)}
     traces = {
-        name: run.trace(None, name, run.plan.extent.seed)
+        name: run.trace(None, name, run.plan.options.seed)
         for name in colour
         if run.trace_path(None, name).exists()
     }

@@ -8,7 +8,7 @@ import numpy as np
 from pydantic import BaseModel
 
 from ballplate_control.errors import UserError, unknown
-from ballplate_eval.plan import Plan, check_size
+from ballplate_eval.benchmark.plan import Plan, check_size
 from ballplate_sim.domains import KEYS
 
 MAX_POINTS = 1000

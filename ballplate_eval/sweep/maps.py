@@ -11,8 +11,8 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from ballplate_control.arrays import Array
-from ballplate_eval.metrics import Row
-from ballplate_eval.report.figures import colours, png
+from ballplate_eval.benchmark.metrics import Row
+from ballplate_eval.report.figures import colours, legend_above, png
 from ballplate_eval.sweep.grid import Axis
 
 #: Each residual's training ranges.
@@ -48,7 +48,7 @@ def _curves(names: list[str], values: list[Array], axes: Sequence[Axis], ranges:
         plot.grid()
         for end in (end for trained in ranges.values() for end in trained[axis.key]):
             plot.axvline(end, **_TRAINED)
-    figure.legend(lines, names, loc="outside upper center", ncols=5)
+    legend_above(figure, lines, names)
     return figure
 
 

@@ -12,13 +12,11 @@ from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 
 from ballplate_control.arrays import Array
-from ballplate_control.observation import SCALARS, VECTORS
 from ballplate_eval.config import Config
-from ballplate_eval.training.network import SymmetricMlp
+from ballplate_eval.training.network import SymmetricMlp, feature_blocks
 from ballplate_eval.training.task import PRIVILEGED_SIZES, PRIVILEGED_VECTORS, REWARD_SCALE, Task
 
 _GROUPS = {"actor": ["policy"], "critic": ["policy", "privileged"]}
-_POLICY_BLOCK = (len(VECTORS), len(SCALARS))
 _PRIVILEGED_BLOCK = (len(PRIVILEGED_VECTORS), len(PRIVILEGED_SIZES))
 
 
@@ -28,7 +26,7 @@ class Update:
 
     #: Mean reward a tick.
     reward: float
-    #: Share of the ended episodes that dropped the ball.
+    #: Fraction of the ended episodes that dropped the ball.
     drop_rate: float
     value_loss: float
 
@@ -44,10 +42,11 @@ class Learner:
         self.steps_per_update = settings.lanes * settings.rollout_ticks
         self._task = Task(config, settings.lanes, [seed, steps_done, 1])
         self._observation = self._observe()
+        blocks = feature_blocks(settings.inputs)
         noise = {"class_name": GaussianDistribution, "learn_std": False}
         self.ppo = PPO(
-            self._model("actor", 2, [_POLICY_BLOCK], distribution_cfg=noise),
-            self._model("critic", 1, [_POLICY_BLOCK, _PRIVILEGED_BLOCK]),
+            self._model("actor", 2, blocks, distribution_cfg=noise),
+            self._model("critic", 1, [*blocks, _PRIVILEGED_BLOCK]),
             RolloutStorage("rl", settings.lanes, settings.rollout_ticks, self._observation, [2]),
             num_learning_epochs=settings.epochs,
             num_mini_batches=max(1, self.steps_per_update // settings.minibatch),

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import elu
 
 from ballplate_control.arrays import Array
+from ballplate_control.controllers.features import FEATURES, Scalar
 
 #: The four turns and four reflections of a square.
 SYMMETRIES = np.array(
@@ -26,6 +27,11 @@ SYMMETRIES = np.array(
 _RELATIVE = np.array(
     [[SYMMETRIES.tolist().index((g.T @ h).tolist()) for h in SYMMETRIES] for g in SYMMETRIES]
 )
+
+
+def feature_blocks(features: Sequence[str]) -> list[tuple[int, int]]:
+    """These features as blocks for :func:`representation`."""
+    return [(0, 1) if isinstance(FEATURES[name], Scalar) else (1, 0) for name in features]
 
 
 def representation(blocks: Sequence[tuple[int, int]]) -> Array:

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ballplate_control.arrays import Array, Mask, dot
-from ballplate_control.pid import Pid
-from ballplate_control.references import PREVIEW_S, SHAPES, References
-from ballplate_control.residual import Residual
+from ballplate_control.controllers.residual import Residual
+from ballplate_control.references.shapes import SHAPES, References
+from ballplate_control.tick import PREVIEW_S
+from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
-from ballplate_eval.loop import Loop
-from ballplate_eval.training.settings import FIRST_TRAINING_SEED
+from ballplate_eval.training_settings import FIRST_TRAINING_SEED
 from ballplate_sim.domains import Domain, draw
 from ballplate_sim.plant import Plant
 from ballplate_sim.world import BALL_VELOCITY
@@ -59,8 +59,8 @@ class Task:
         self.plant = Plant(config, placeholder, self._lengths[1] + 1, settings.substeps, threads)
         shapes = [shape.fitted(config.plate) for shape in _SHAPES]
         self._loop = Loop(config, self.plant, References(shapes, [FIRST_TRAINING_SEED] * lanes))
-        self._pid = Pid(config.pid, config.control.dt, lanes)
-        self._residual = Residual(config, lanes)
+        whole = config.section("residual").model_copy(update={"scale": 1.0})
+        self._residual = Residual(config, lanes, whole, settings.inputs)
         self._last_tick = np.zeros(lanes, np.intp)
         self._domain = np.zeros((lanes, 2 + len(PRIVILEGED_SIZES)))
         self.restart(np.ones(lanes, bool))
@@ -70,14 +70,13 @@ class Task:
         lanes = np.flatnonzero(ended)
         for lane in lanes.tolist():
             self._start_episode(lane)
-        for part in (self._loop.kalman, self._pid, self._residual.observer):
-            part.reset(lanes)
+        self._loop.kalman.reset(lanes)
+        self._residual.reset(lanes)
 
     def observe(self) -> Array:
         """The policy's input. Call it exactly once a tick."""
         self._tick = self._loop.sense()
-        self._pid_tilt = self._pid.step(self._tick)
-        return self._residual.observe(self._tick, self._pid_tilt, self._pid.integral)
+        return self._residual.observe(self._tick)
 
     def privileged(self) -> Array:
         """The truth, for the critic alone."""
@@ -88,14 +87,16 @@ class Task:
 
     def advance(self, action: Array) -> tuple[Array, Mask, Mask]:
         """Act. Gives the reward, the lanes that dropped their ball, and those out of time."""
-        self.plant.step(self._residual.command(self._tick, self._pid_tilt, action))
+        self.plant.step(self._residual.act(action))
         dropped = np.isnan(self.plant.world.ball[:, 0])
         reward = np.where(dropped, -self._settings.reward.drop, self._tracking_reward())
-        return REWARD_SCALE * reward, dropped, (self.plant.tick >= self._last_tick) & ~dropped
+        return REWARD_SCALE * reward, dropped, (self.plant.world.tick >= self._last_tick) & ~dropped
 
     def _tracking_reward(self) -> Array:
         world, weights, dt = self.plant.world, self._settings.reward, self._config.control.dt
-        target = self._loop.references.preview(self.plant.tick * dt, PREVIEW_S[:1]).position[:, 0]
+        target = self._loop.references.preview(self.plant.world.tick * dt, PREVIEW_S[:1]).position[
+            :, 0
+        ]
         error, rate = target - world.ball, (world.tilt - self._tick.tilt) / dt
         distance = np.sqrt(dot(error, error))[:, 0]
         margin = self._config.plate.size_m / 2 - np.maximum(*np.abs(world.ball).T)
@@ -109,15 +110,15 @@ class Task:
         )
 
     def _start_episode(self, lane: int) -> None:
-        seed_share, hardness, kind_share, length_share = self.random.random(4).tolist()
-        seed = FIRST_TRAINING_SEED + int(seed_share * 2**48)
+        seed_fraction, hardness, kind_fraction, length_fraction = self.random.random(4).tolist()
+        seed = FIRST_TRAINING_SEED + int(seed_fraction * 2**48)
         hard = hardness < self._settings.hard_share
         episode = draw(self._hard_ranges if hard else self._settings.ranges, seed)
         self.plant.reset(lane, episode)
-        kind = len(_SHAPES) - 1 if hard else int(kind_share * (len(_SHAPES) - 1))
+        kind = len(_SHAPES) - 1 if hard else int(kind_fraction * (len(_SHAPES) - 1))
         self._loop.references.assign(lane, kind, seed)
         shortest, longest = self._lengths
-        self._last_tick[lane] = shortest + round(length_share * (longest - shortest))
+        self._last_tick[lane] = shortest + round(length_fraction * (longest - shortest))
         bias = episode.bias_direction * (episode.values["tilt_bias_rad"] / 0.01)
         values = [episode.values[key] / size - 1 for key, size in PRIVILEGED_SIZES.items()]
         self._domain[lane] = [*bias, *values]

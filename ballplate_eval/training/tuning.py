@@ -11,20 +11,15 @@ with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # it comments on plotting back ends when imported
     import cma
 
-from ballplate_control.errors import UserError
+from ballplate_control.controllers.registry import CONTROLLERS
+from ballplate_control.errors import UserError, unknown
 from ballplate_control.settings import Settings
-from ballplate_eval.benchmark import run_batches
-from ballplate_eval.metrics import Row
-from ballplate_eval.plan import Plan
-from ballplate_eval.progress import progress
-from ballplate_eval.workers import local_workers
+from ballplate_eval.benchmark.metrics import Row
+from ballplate_eval.benchmark.plan import Plan
+from ballplate_eval.benchmark.run import run_batches
+from ballplate_eval.runtime.progress import progress
+from ballplate_eval.runtime.workers import local_workers
 
-#: What is tuned, for each controller.
-TUNED = {
-    "pid": ("kp", "ki", "kd", "kff"),
-    "pid_robust": ("kp", "ki", "kd", "kff"),
-    "mpc": ("velocity_s", "smoothness", "final", "admm_rho", "edge_m", "edge_weight"),
-}
 #: The cost of an episode is RMSE + settled RMSE, in metres, or this for a drop.
 DROP_COST_M = 0.3
 #: Plus this much a rad/s of tilt rate, so that a controller does not buy precision with buzzing.
@@ -51,22 +46,27 @@ def cost(rows: Sequence[Row]) -> float:
     return float(np.where(dropped, DROP_COST_M, kept).mean())
 
 
+def tuned_keys(controller: str) -> tuple[str, ...]:
+    """The settings that are searched."""
+    tunable = {name: keys for name, entry in CONTROLLERS.items() if (keys := entry.load().tuned)}
+    if controller not in tunable:
+        raise unknown("controller to tune", controller, tunable)
+    return tunable[controller]
+
+
 def tune(plan: Plan, generations: int) -> Tuned:
     """Search the logarithms of the plan's controller's settings. Each generation has new seeds."""
-    name, episodes = plan.controllers[0], plan.extent.episodes
-    start: Settings = getattr(plan.config, name)
-    origin = np.log([max(getattr(start, key), 1e-3) for key in TUNED[name]])
-    random = np.random.default_rng(plan.extent.seed)
+    name, episodes = plan.controllers[0], plan.options.episodes
+    start, keys = plan.config.section(name), tuned_keys(name)
+    origin = np.log([max(getattr(start, key), 1e-3) for key in keys])
+    random = np.random.default_rng(plan.options.seed)
     options = {"popsize": POPULATION, "verbose": -9, "seed": np.nan}
     search = cma.CMAEvolutionStrategy(
         origin, 0.4, options | {"randn": lambda *n: random.normal(size=n)}
     )
 
     def changes(point: np.ndarray) -> dict[str, float]:
-        return {
-            key: float(f"{value:.3g}")
-            for key, value in zip(TUNED[name], np.exp(point), strict=True)
-        }
+        return {key: float(f"{value:.3g}") for key, value in zip(keys, np.exp(point), strict=True)}
 
     with local_workers() as (workers, _), progress(generations + 1) as report:
         for generation in range(generations):
@@ -91,8 +91,8 @@ def _evaluate(plan: Plan, offset: int, episodes: int, changes: dict[str, float])
         config = plan.config.changed({name: changes})
     except UserError:
         return 10 * DROP_COST_M  # outside a setting's limits
-    extent = plan.extent.model_copy(
-        update={"seed": plan.extent.seed + offset, "episodes": episodes}
+    options = plan.options.model_copy(
+        update={"seed": plan.options.seed + offset, "episodes": episodes}
     )
-    trial = plan.model_copy(update={"config": config, "extent": extent})
+    trial = plan.model_copy(update={"config": config, "options": options})
     return cost(run_batches(trial.batches(name), config))

@@ -5,9 +5,10 @@ import os
 import numpy as np
 from sensor_msgs.msg import JointState
 
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import BaseNode, run_node
-from ballplate_control.nodes.frames import allow_large_messages
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import BaseNode
+from ballplate_control.nodes.common.frames import allow_large_messages
+from ballplate_control.nodes.common.running import run_node
 from ballplate_sim.nodes.camera_output import CameraOutput
 from ballplate_sim.nodes.twin_node import SCENE
 

@@ -6,9 +6,9 @@ from sensor_msgs.msg import CameraInfo
 from std_msgs.msg import Header
 
 from ballplate_control.arrays import Array
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import BaseNode
-from ballplate_sim.camera import Camera
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import BaseNode
+from ballplate_sim.rendering.camera import Camera
 
 
 class CameraOutput:

@@ -5,9 +5,10 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header, String
 
 from ballplate_control.episode import Episode
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import OK, WARN, BaseNode, Health, run_node
-from ballplate_control.nodes.frames import allow_large_messages
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import OK, WARN, BaseNode, Health
+from ballplate_control.nodes.common.frames import allow_large_messages
+from ballplate_control.nodes.common.running import run_node
 from ballplate_sim.domains import BatchDomain, draw
 from ballplate_sim.plant import Plant
 
@@ -74,7 +75,7 @@ class SimNode(BaseNode):
         episode, plant = self._episode, self._plant
         if not (episode and plant):
             return
-        tick = int(plant.tick[0])
+        tick = int(plant.world.tick[0])
         if tick >= min(episode.ticks, episode.tick_at(self._recorded_ns) + m.MAX_LAG_TICKS):
             return
         self._awaited_ns = episode.start_ns + tick * episode.tick_ns
@@ -85,7 +86,7 @@ class SimNode(BaseNode):
             self._outputs[topic].publish(message)
 
         if self._camera:
-            self._camera.publish(header, *plant.scene())
+            self._camera.publish(header, *plant.sensor.scene())
         else:
             publish(m.BALL_MEASURED, m.BALL, plant.measure())
         publish(m.PLATE_STATE, m.TILT, plant.world.tilt)

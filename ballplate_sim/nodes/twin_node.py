@@ -11,13 +11,14 @@ from std_msgs.msg import Bool, Float64
 from trajectory_msgs.msg import JointTrajectory
 
 from ballplate_control.errors import UserError, unknown
-from ballplate_control.nodes import driver_topics as ur
-from ballplate_control.nodes import messages as m
-from ballplate_control.nodes.base import OK, WARN, BaseNode, Health, run_node
+from ballplate_control.nodes.common import driver_topics as ur
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import OK, WARN, BaseNode, Health
+from ballplate_control.nodes.common.running import run_node
 from ballplate_control.settings import Settings, setting
 from ballplate_sim.domains import draw, load_domains
-from ballplate_sim.driver import PERIOD_S, Pendant
-from ballplate_sim.twin import Twin
+from ballplate_sim.twin.driver_model import PERIOD_S, Pendant
+from ballplate_sim.twin.simulation import Twin
 
 #: For ``camera_node``: ``qpos`` as position, and the drawn ball's displacement as effort.
 SCENE = m.Topic("twin/scene", JointState, QoSProfile(depth=1))
@@ -71,7 +72,7 @@ class TwinNode(BaseNode):
         for update in count():
             if self.stopping:
                 return
-            self.nap(executor, PERIOD_S - (time.monotonic() - self._zero_time) % PERIOD_S)
+            self.sleep(executor, PERIOD_S - (time.monotonic() - self._zero_time) % PERIOD_S)
             self._update()
             if update % SPEED_EVERY == 0:
                 self._publish_speed()
@@ -116,7 +117,7 @@ class TwinNode(BaseNode):
         qpos, shift = self._twin.scene()
         if self._positions:
             self._outputs[m.BALL_MEASURED].publish(
-                m.joint_state(header, list(m.BALL), position=ball + shift)
+                m.joint_state(header, list(m.BALL), position=self._twin.measure())
             )
         self._outputs[SCENE].publish(m.joint_state(header, [], position=qpos, effort=shift))
         self._outputs[m.BALL_TRUTH].publish(m.joint_state(header, list(m.BALL), position=ball))

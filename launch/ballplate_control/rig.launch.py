@@ -1,7 +1,7 @@
 """The rig's nodes. The UR driver and the camera's driver are started separately."""
 
-from ballplate_control.nodes.launching import declare, node_actions
-from ballplate_control.rig_graph import ARGUMENTS, VITAL, rig_graph
+from ballplate_control.graphs.rig_graph import ARGUMENTS, VITAL, rig_graph
+from ballplate_control.nodes.common.launching import declare, node_actions
 from launch import LaunchDescription
 
 

@@ -2,8 +2,8 @@
 
 from launch.actions import ExecuteProcess
 
-from ballplate_control.nodes.launching import declare, end_launch
-from ballplate_eval.request import ARGUMENTS
+from ballplate_control.nodes.common.launching import declare, end_launch
+from ballplate_eval.benchmark.request import ARGUMENTS
 from launch import LaunchDescription
 
 #: Each is the flag of that name of ``ballplate replay``.

@@ -34,7 +34,7 @@ def test_a_section_keeps_its_own_defaults(tmp_path):
     ("content", "message"),
     [
         ("pid: {kpp: 1}", "pid: unknown key 'kpp'; valid: kp, ki"),
-        ("pdi: {kp: 1}", "unknown key 'pdi'; valid: arm"),
+        ("pdi: {kp: 1}", "unknown key 'pdi'; valid: plate"),
         ("pid:\n  kp: 1\n  kp: 2", "line 3: duplicate key 'kp'"),
         ("pid: {kp: fast}", "pid.kp: should be a valid number"),
         ("pid:\n  kp: 0,7", "pid.kp: should be a valid number"),

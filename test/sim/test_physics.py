@@ -48,7 +48,8 @@ def test_a_ball_slows_by_k_g_c(resistance, mass):
 @pytest.mark.parametrize("resistance", [0.0002, 0.002, 0.01])
 def test_a_ball_rests_below_tan_tilt_c_and_rolls_above(resistance):
     resting, rolling = (
-        run((share * resistance, 0), 150, rolling_resistance=resistance)[1] for share in (0.9, 1.5)
+        run((fraction * resistance, 0), 150, rolling_resistance=resistance)[1]
+        for fraction in (0.9, 1.5)
     )
     assert np.abs(resting[-1] - resting[-31]).max() < 0.0002
     assert acceleration(rolling[40:])[0] == pytest.approx(0.6 * 9.81 * 0.5 * resistance, rel=0.1)
@@ -147,6 +148,14 @@ def test_a_seed_fixes_its_draws_whatever_the_other_keys_are():
     one = draw(Domain(noise_m=(0, 0.005)), 7)
     other = draw(Domain(noise_m=(0, 0.005), gravity_scale=(0.5, 1.5)), 7)
     assert one.values["noise_m"] == other.values["noise_m"]
-    assert (one.noise(50) == other.noise(600)[:50]).all()
     starts = np.linalg.norm([draw(Domain(), seed).start_m for seed in range(400)], axis=1)
     assert np.percentile(starts, [0, 50, 100]) == pytest.approx([0, 0.01, 0.02], abs=0.0012)
+
+
+def test_the_noise_does_not_depend_on_how_much_is_drawn_at_a_time():
+    episode = draw(Domain(frame_loss=0.2), 7)
+    short, long = (Plant(RIG, [episode], ticks) for ticks in (3, 600))
+    for _ in range(20):
+        np.testing.assert_array_equal(short.measure(), long.measure())
+        for plant in (short, long):
+            plant.step(np.zeros((1, 2)))

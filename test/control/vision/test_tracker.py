@@ -9,7 +9,7 @@ from trials import drawn_clip, relight, score
 
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
-from ballplate_control.vision.markers import pattern
+from ballplate_control.vision.aruco import pattern
 from ballplate_control.vision.overlay import draw_overlay
 from ballplate_control.vision.tracker import Tracker
 
@@ -17,8 +17,8 @@ RIG, STAGE, BALL, TILT = Rig(), Stage(), (0.12, -0.09), (0.08, -0.1)
 FRAME = STAGE.frame(BALL, TILT)
 
 
-def error_mm(sighting, ball=BALL):
-    return 1000 * np.linalg.norm(sighting.position - ball)
+def error_mm(detection, ball=BALL):
+    return 1000 * np.linalg.norm(detection.position - ball)
 
 
 def both_ways(image, rig=RIG):
@@ -29,9 +29,9 @@ def both_ways(image, rig=RIG):
 
 
 def assert_not_seen(image, advice, rig=RIG):
-    for sighting in both_ways(image, rig):
-        assert np.isnan(sighting.position).all()
-        assert advice in sighting.problem
+    for detection in both_ways(image, rig):
+        assert np.isnan(detection.position).all()
+        assert advice in detection.problem
 
 
 def with_patches(*patches, ball=BALL):
@@ -61,9 +61,9 @@ def test_a_ball_off_the_axis_has_no_parallax_error():
 @pytest.mark.parametrize("yaw_deg", [90, 180, 270])
 def test_a_turned_camera_gives_the_same_position_and_shows_in_the_rotation(yaw_deg):
     stage = Stage(yaw_deg=yaw_deg)
-    for sighting in both_ways(stage.frame(BALL, TILT)):
-        assert error_mm(sighting) < 0.3
-        np.testing.assert_allclose(sighting.plate_rotation, stage.pose(TILT)[0], atol=0.003)
+    for detection in both_ways(stage.frame(BALL, TILT)):
+        assert error_mm(detection) < 0.3
+        np.testing.assert_allclose(detection.plate_rotation, stage.pose(TILT)[0], atol=0.003)
 
 
 @pytest.mark.parametrize("ball", [*CENTRES, (0.2285, 0.2285), (-0.24, 0), (0.17, -0.19)])
@@ -73,9 +73,9 @@ def test_the_ball_is_found_on_a_marker_and_at_the_very_edge(ball):
 
 @pytest.mark.parametrize("marker", range(4))
 def test_one_covered_marker(marker):
-    for sighting in both_ways(with_patches(cover(marker))):
-        assert error_mm(sighting) < 0.5
-        assert set(sighting.markers) == {0, 1, 2, 3} - {marker}
+    for detection in both_ways(with_patches(cover(marker))):
+        assert error_mm(detection) < 0.5
+        assert set(detection.markers) == {0, 1, 2, 3} - {marker}
 
 
 @pytest.mark.parametrize("marker", [1, 2, 3])
@@ -135,8 +135,8 @@ def test_markers_in_the_wrong_places_are_refused():
 def test_markers_glued_a_millimetre_off_still_serve():
     slips = [(0.001, 0), (0, -0.001), (-0.0007, 0.0007), (0, 0.001)]
     glued = [Patch(tuple(np.add(CENTRES[i], slips[i])), marker=i) for i in range(4)]
-    for sighting in both_ways(Stage(patches=tuple(glued)).frame(BALL, TILT)):
-        assert error_mm(sighting) < 2 and len(sighting.markers) == 4
+    for detection in both_ways(Stage(patches=tuple(glued)).frame(BALL, TILT)):
+        assert error_mm(detection) < 2 and len(detection.markers) == 4
 
 
 def test_a_plate_that_fills_too_little_of_the_image():

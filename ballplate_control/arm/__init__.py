@@ -1,0 +1,1 @@
+"""From a tilt command to joint angles that are safe to send."""

@@ -1,0 +1,200 @@
+"""The arm's safety logic: one state machine, without ROS. Times are seconds on a steady clock."""
+
+import math
+import secrets
+from enum import Enum
+
+import numpy as np
+
+from ballplate_control.arm.driver_state import DriverSettings, DriverState
+from ballplate_control.arm.kinematics import ArmSettings
+from ballplate_control.arm.motion import JointStream, SafetySettings, nearest_home
+from ballplate_control.arrays import Array
+from ballplate_control.base_rig import BaseRig
+from ballplate_control.episode import IDLE_EPOCH, RUN_PREFIX
+from ballplate_control.errors import UserError
+
+
+class ArmRig(BaseRig):
+    """The sections that the arm reads."""
+
+    arm: ArmSettings = ArmSettings()
+    driver: DriverSettings = DriverSettings()
+    safety: SafetySettings = SafetySettings()
+
+
+class State(Enum):
+    """Only ``DISABLED`` is silent."""
+
+    DISABLED = "disabled"
+    HOMING = "homing"
+    #: Enabled, and closing the last gap to home.
+    STARTING = "starting"
+    ACTIVE = "active"
+    #: Going level, to be disabled then.
+    STOPPING = "stopping"
+
+
+class Safety:
+    """Feed it the inputs as they come, and send whatever :meth:`step` gives."""
+
+    def __init__(self, rig: ArmRig) -> None:
+        self._rig, self._limits = rig, rig.safety
+        self.driver = DriverState(rig.driver)
+        self.command_publishers = 0
+        self.state, self.epoch = State.DISABLED, IDLE_EPOCH
+        #: Why it stopped by itself. Only enabling clears it.
+        self.latch = ""
+        #: Why the plate is being levelled while enabled.
+        self.levelling = ""
+        self.motion = self._motion_from(np.radians(rig.arm.home_deg), keep_yaw=False)
+        self._target, self._stops = np.zeros(2), 0
+        self._command_time = self._ball_time = self._step_time = self._good_time = -math.inf
+
+    def note_command(self, now: float, tilt: Array, epoch: str, age_s: float) -> bool:
+        """Take a command, unless it is of another epoch, out of time or not finite.
+
+        True if it is to be followed, by a :meth:`step` now.
+        """
+        fresh = abs(age_s) <= self._limits.command_timeout_s
+        if not (fresh and epoch == self.epoch and np.isfinite(tilt).all()):
+            return False
+        self._target, self._command_time = tilt, now - max(age_s, 0.0)
+        return self.state is State.ACTIVE and not self._levelling_reason(now)
+
+    def note_ball(self, now: float, measured: Array) -> None:
+        """Take a tick's raw measurement."""
+        if np.isfinite(measured).all():
+            self._ball_time = now
+
+    def enable(self, now: float) -> None:
+        """Start a new epoch, or raise the reason why not."""
+        self._require_ready(now)
+        joints = self.driver.joints
+        motion = self._motion_from(joints, keep_yaw=True)
+        if problem := pose_problem(self._rig, joints) or self._tilting_problem(motion):
+            raise UserError(problem)
+        self._begin(State.STARTING, motion, now)
+        # A random epoch, so that no recorded command can ever belong to it.
+        self.epoch, self.latch = RUN_PREFIX + secrets.token_hex(6), ""
+
+    def home(self, now: float) -> None:
+        """Start to move slowly to the home pose, or raise the reason why not."""
+        self._require_ready(now)
+        self._begin(State.HOMING, self._motion_from(self.driver.joints, keep_yaw=False), now)
+
+    def disable(self) -> None:
+        """Level the plate if it is balancing, then go silent."""
+        self._leave(
+            State.STOPPING if self.state in (State.ACTIVE, State.STOPPING) else State.DISABLED
+        )
+
+    def due(self, now: float) -> bool:
+        """Whether the watchdog must step, because no command has caused a step for a tick."""
+        following = self.state is State.ACTIVE and not self._levelling_reason(now)
+        return not following and now - self._step_time >= self._rig.control.dt
+
+    def measured_tilt(self) -> Array:
+        """The plate's tilt, from the joints."""
+        return self.motion.measured_tilt(self.driver.joints)
+
+    def _watch(self, now: float) -> None:
+        """Stop the stream and latch, if the arm cannot be trusted to follow."""
+        if self.state is State.DISABLED:
+            return
+        problem = self.driver_problem(now)
+        if not problem and self.driver.stops != self._stops and not self._rig.driver.mock_hardware:
+            problem = "the robot's program was stopped"
+        error = self.motion.following_error(self.driver.joints)
+        if not problem and error > self._limits.following_error_rad:
+            problem = f"following error of {error:.2f} rad; is the trajectory controller active?"
+        if not problem and self.state is not State.HOMING:
+            problem = self._tilting_problem(self.motion)
+        if problem:
+            self._leave(State.DISABLED, problem)
+
+    def step(self, now: float) -> Array | None:
+        """The joint angles to send now; None for silence."""
+        self._watch(now)
+        if self.state is State.DISABLED:
+            return None
+        # The first step has no time to move in, so it repeats the measured pose.
+        elapsed = now - self._step_time if math.isfinite(self._step_time) else 0.0
+        dt, self._step_time = min(max(elapsed, 0.0), 1.5 * self._rig.control.dt), now
+        if self.state in (State.HOMING, State.STARTING):
+            self._step_home(now, dt)
+        elif not self._step_tilt(now, dt):
+            self._leave(State.DISABLED, "singular pose: no joint angles give the commanded tilt")
+            return None
+        return self.motion.command
+
+    def _step_home(self, now: float, dt: float) -> None:
+        self.motion.towards_home(dt)
+        if self.motion.at_home and self.state is State.HOMING:
+            self._leave(State.DISABLED)
+        elif self.motion.at_home:
+            self.state, self._good_time = State.ACTIVE, now
+
+    def _step_tilt(self, now: float, dt: float) -> bool:
+        if self.state is State.ACTIVE:
+            self.levelling = self._levelling_reason(now)
+            if not self.levelling:
+                self._good_time = now
+            elif now - self._good_time >= self._limits.latch_after_s:
+                self._leave(State.STOPPING, self.levelling)
+        following = self.state is State.ACTIVE and not self.levelling
+        solved = self.motion.towards_tilt(self._target if following else np.zeros(2), dt)
+        if self.state is State.STOPPING and self.motion.at_home:
+            self._leave(State.DISABLED)
+        return solved
+
+    def _levelling_reason(self, now: float) -> str:
+        if now - self._ball_time > self._limits.ball_timeout_s:
+            return "the ball is not seen; estimator_node's diagnostics say why"
+        if now - self._command_time > self._limits.command_timeout_s:
+            return "no fresh tilt/command of this epoch; is a controller running?"
+        return ""
+
+    def driver_problem(self, now: float) -> str:
+        """Why the driver rules out motion, and the fix; empty if it does not."""
+        driver = self.driver
+        stale = driver.joints_problem(now, self._limits.joints_timeout_s)
+        return driver.program_problem() or driver.slider_problem() or stale
+
+    def _tilting_problem(self, motion: JointStream) -> str:
+        if self.command_publishers > 1:
+            return f"tilt/command has {self.command_publishers} publishers; stop all but one"
+        if motion.is_singular(self.driver.joints):
+            return "singular pose; choose another arm.home_deg"
+        return ""
+
+    def _require_ready(self, now: float) -> None:
+        if self.state is not State.DISABLED:
+            raise UserError(f"the arm is {self.state.value}; call arm/disable first")
+        if problem := self.driver_problem(now):
+            raise UserError(problem)
+
+    def _motion_from(self, joints: Array, keep_yaw: bool) -> JointStream:
+        rig = self._rig
+        return JointStream(rig.arm, rig.plate, rig.control, rig.safety, joints, keep_yaw)
+
+    def _begin(self, state: State, motion: JointStream, now: float) -> None:
+        self.state, self.motion, self._good_time = state, motion, now
+        self._step_time = self._command_time = -math.inf
+        self._stops = self.driver.stops
+
+    def _leave(self, state: State, latch: str = "") -> None:
+        self.state, self.epoch, self.levelling = state, IDLE_EPOCH, ""
+        self.latch = latch or self.latch
+
+
+def pose_problem(rig: ArmRig, joints: Array) -> str:
+    """Why the arm is too far from home to be enabled, and the fix; empty if it is not."""
+    distance = np.abs(joints - nearest_home(rig.arm, joints))
+    if distance.max() <= rig.safety.home_tolerance_rad:
+        return ""
+    name = rig.driver.joint_names()[int(distance.argmax())]
+    return (
+        f"{name} is {np.degrees(distance.max()):.0f}° from arm.home_deg; "
+        "jog the arm there, or call arm/home"
+    )

@@ -1,0 +1,59 @@
+"""The built-in controllers, by name. To add one, write its file and give it a line here.
+
+Its class is made as ``Class(rig, lanes, settings)``. The class attribute ``defaults`` becomes the
+settings' section of that name, and ``tuned`` names the settings that ``ballplate tune`` searches.
+
+Only the standard library is imported here: ``ros2 launch`` runs outside a virtual environment.
+"""
+
+import importlib
+from dataclasses import dataclass
+from typing import Any
+
+from ballplate_control.errors import unknown
+
+
+@dataclass(frozen=True)
+class Entry:
+    """Where a controller is, and which node runs it."""
+
+    #: ``module:Class``, in this folder.
+    location: str
+    node: str = "controller_node"
+
+    def load(self) -> Any:
+        """The class."""
+        module, _, name = self.location.partition(":")
+        return getattr(importlib.import_module(f"{__package__}.{module}"), name)
+
+
+CONTROLLERS = {
+    "pid": Entry("pid:Pid", "pid_node"),
+    "pid_robust": Entry("pid:RobustPid", "pid_node"),
+    "residual": Entry("residual:PolicyResidual", "residual_node"),
+    "mpc": Entry("mpc:Mpc", "mpc_node"),
+}
+#: The name of the controller that a user's own node is.
+OWN_NODE = "node"
+#: All that a user may type.
+CHOICES = (*CONTROLLERS, OWN_NODE, "module:Class")
+
+
+def built_in(name: str) -> str:
+    """The registry's name for a controller, without a policy's ``@label``; empty if it has none."""
+    name = "residual" if name.startswith("residual@") else name
+    return name if name in CONTROLLERS else ""
+
+
+def node_of(name: str) -> str:
+    """The executable that publishes a controller's command; empty for a user's own node."""
+    if built_in(name):
+        return CONTROLLERS[built_in(name)].node
+    if name != OWN_NODE and ":" not in name:
+        raise unknown("controller", name, CHOICES)
+    return "" if name == OWN_NODE else "controller_node"
+
+
+def uses_pid(name: str) -> bool:
+    """Whether ``pid_node`` takes part in a controller's ticks."""
+    return node_of(name) in ("pid_node", "residual_node")

@@ -1,0 +1,97 @@
+"""The PID plus a bounded correction. The benchmark, the nodes and training all use this one."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ballplate_control.arrays import ALL, Array, Lanes, limit_norm
+from ballplate_control.base_rig import BaseRig
+from ballplate_control.controllers.features import PolicyInput, Signals, features_of
+from ballplate_control.controllers.pid import Pid
+from ballplate_control.controllers.policy import Policy, load_policy, require_match
+from ballplate_control.estimation.observer import Observer
+from ballplate_control.settings import Settings, setting
+from ballplate_control.tick import Tick
+
+#: The time that the applied scale takes from 0 to 1, or back.
+RAMP_S = 0.5
+
+#: The PID's unlimited output, and its integral term.
+PidOutput = tuple[Array, Array]
+
+
+class ResidualSettings(Settings):
+    """The policy's correction to the PID."""
+
+    bound: float = setting(0.3, "", "Largest correction per axis, in tilt limits.", gt=0, le=1)
+    scale: float = setting(1.0, "", "Fraction of the correction that is applied.", ge=0, le=1)
+
+
+class Residual:
+    """Call :meth:`observe`, then :meth:`act` with an action, once a tick.
+
+    With the ball lost the command is the PID's. After an action that is not finite, that lane's
+    correction ramps to zero, and stays there until it is reset.
+    """
+
+    def __init__(
+        self, rig: BaseRig, lanes: int, settings: ResidualSettings, features: Sequence[str]
+    ) -> None:
+        self._pid = Pid(rig, lanes, rig.section("pid"))
+        self._observer = Observer(rig.control, rig.ball.radius_m, lanes)
+        self._input = PolicyInput(features)
+        self._edge, self._limit = rig.plate.size_m / 2, rig.control.tilt_limit_rad
+        self._bound, self._ramp = settings.bound * self._limit, rig.control.dt / RAMP_S
+        #: The fraction of the correction that is asked for. The applied one ramps towards it.
+        self.scale = settings.scale
+        #: Which lanes have had an action that is not finite.
+        self.failed = np.zeros((lanes, 1), bool)
+        self._applied, self._action = np.full((lanes, 1), self.scale), np.zeros((lanes, 2))
+
+    def reset(self, lanes: Lanes = ALL) -> None:
+        """Begin a new episode in these lanes."""
+        self._pid.reset(lanes)
+        self._observer.reset(lanes)
+        self.failed[lanes], self._applied[lanes], self._action[lanes] = False, self.scale, 0.0
+
+    def observe(self, tick: Tick, pid: PidOutput | None = None) -> Array:
+        """The policy's input. ``pid`` is for a PID that runs elsewhere, as in ``pid_node``."""
+        self._base, integral = pid or (self._pid.step(tick), self._pid.integral)
+        self._seen, estimate = np.isfinite(tick.position), self._observer.step(tick)
+        last_command = self._observer.actuator.commands[..., 0]
+        return self._input(Signals(tick, estimate, self._base, integral, last_command, self._edge))
+
+    def act(self, action: Array) -> Array:
+        """The limited command, in radians."""
+        finite = np.isfinite(action)
+        if not finite.all():
+            self.failed |= (self._seen & ~finite).any(axis=1, keepdims=True)
+            action = np.where(finite, action, self._action)
+        self._action = action.clip(-1.0, 1.0)
+        self._applied = np.minimum(
+            np.maximum(self.scale * ~self.failed, self._applied - self._ramp),
+            self._applied + self._ramp,
+        )
+        correction = np.where(self._seen, (self._applied * self._bound) * self._action, 0.0)
+        command = limit_norm(self._base + correction, self._limit)
+        self._observer.record(command)
+        return command
+
+
+class PolicyResidual(Residual):
+    """The controller ``residual``: a trained policy gives the action."""
+
+    defaults = ResidualSettings()
+    tuned = ()
+
+    def __init__(
+        self, rig: BaseRig, lanes: int, settings: ResidualSettings, policy: Policy | None = None
+    ) -> None:
+        self._policy = policy or load_policy()
+        require_match(self._policy, rig)
+        super().__init__(rig, lanes, settings, features_of(self._policy.info.observation))
+
+    def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
+        """The limited command, in radians."""
+        with np.errstate(all="ignore"):
+            return self.act(self._policy(self.observe(tick, pid)))

@@ -1,0 +1,1 @@
+"""From measurements to the state of the ball and of the rig."""

@@ -1,0 +1,47 @@
+"""A node graph as data."""
+
+import os
+import secrets
+from dataclasses import dataclass, field
+
+from ballplate_control.errors import UserError
+
+#: A node that finds this variable ends when the process with that id is no longer its parent.
+PARENT_VARIABLE = "BALLPLATE_PARENT_PID"
+
+
+@dataclass(frozen=True)
+class NodeSpec:
+    """One process."""
+
+    package: str
+    executable: str
+    name: str
+    parameters: dict[str, str | float | bool] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Nodes in one namespace."""
+
+    namespace: str
+    nodes: list[NodeSpec]
+    #: Whether the nodes keep to this computer, whatever the shell's ROS settings say.
+    isolated: bool
+
+    def environment(self) -> dict[str, str]:
+        """Variables to add for each node that this process starts."""
+        isolation = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
+        return {PARENT_VARIABLE: str(os.getpid())} | (isolation if self.isolated else {})
+
+
+def truth(name: str, value: str) -> bool:
+    """A typed true or false."""
+    if value.lower() not in ("true", "false"):
+        raise UserError(f"{name} should be true or false, got {value!r}")
+    return value.lower() == "true"
+
+
+def private_namespace() -> str:
+    """A namespace that no other run shares."""
+    return f"/sim_{secrets.token_hex(4)}"

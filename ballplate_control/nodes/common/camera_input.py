@@ -1,0 +1,51 @@
+"""The camera's side of ``estimator_node``: the tracker and its overlay."""
+
+from typing import Any
+
+import cv2
+
+from ballplate_control.arrays import Array
+from ballplate_control.episode import RUN_PREFIX
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import BaseNode
+from ballplate_control.nodes.common.timing import SensorTick
+from ballplate_control.vision.live_tracker import LiveTracker
+from ballplate_control.vision.overlay import draw_overlay
+from ballplate_control.vision.tracker import Detection
+
+
+class CameraInput:
+    """Publishes camera/overlay when someone listens."""
+
+    def __init__(self, node: BaseNode) -> None:
+        # The tracker works on small patches, where more threads only add waiting.
+        cv2.setNumThreads(1)
+        self._tracker, self._rig = LiveTracker(node.rig), node.rig
+        self._detection = Detection(problem="not seen")
+        self._unshown: Any = None
+        self._overlay = node.publisher(m.OVERLAY)
+
+    @property
+    def problem(self) -> str:
+        """Why the last image showed no ball."""
+        return self._detection.problem
+
+    def restart(self, epoch: str) -> None:
+        """Forget the earlier pictures."""
+        self._tracker.reset()
+        self._tracker.check_mount(epoch.startswith(RUN_PREFIX))
+
+    def measure(self, tick: SensorTick) -> Array:
+        """The ball's position ``(1, 2)`` in the tick's image."""
+        if tick.lens:
+            self._tracker.calibrate(tick.lens)
+        self._detection = self._tracker.look(tick.message, tick.tilt)
+        self._unshown = tick.message.header
+        return self._detection.position[None]
+
+    def show(self) -> None:
+        """Publish the last image's overlay. Call it after the tick, which must not wait for it."""
+        header, self._unshown = self._unshown, None
+        if header and self._tracker.image is not None and self._overlay.get_subscription_count():
+            picture = draw_overlay(self._tracker.image, self._detection, self._rig)
+            self._overlay.publish(m.image_message(header, picture))

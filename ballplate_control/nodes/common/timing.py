@@ -1,0 +1,94 @@
+"""What differs between a benchmark and a rig, as the nodes of the loop see it."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from std_msgs.msg import Header
+
+from ballplate_control.arrays import Array
+from ballplate_control.controllers.user_class import ControllerError
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.base import OK, WARN, BaseNode, Health
+from ballplate_control.nodes.common.synchronizer import Inputs, is_silent
+from ballplate_control.tick import Preview
+
+
+@dataclass(frozen=True)
+class SensorTick:
+    """What starts a tick."""
+
+    header: Header
+    elapsed_s: float
+    #: An image or a position; None if none came in time.
+    message: Any = None
+    #: The ``camera_info``, and the plate's tilt if a real camera is to be checked against it.
+    lens: Any = None
+    tilt: Array | None = None
+
+
+class Paths(Protocol):
+    """The lanes' references."""
+
+    def restart(self) -> None:
+        """A new epoch begins."""
+
+    def preview(self, stamp_ns: int, ball: Array) -> Preview:
+        """The reference from this tick on."""
+
+
+class Timing(ABC):
+    """Either ``LockStep`` or ``RealTime``."""
+
+    def __init__(self, node: BaseNode) -> None:
+        self._node = node
+        #: When each input was last heard, on the steady clock.
+        self._heard: dict[m.Topic, float] = {}
+
+    @property
+    @abstractmethod
+    def seeds(self) -> range:
+        """A seed for each lane."""
+
+    @abstractmethod
+    def selected(self, configured: str) -> str:
+        """The controller that commands the plate now, given the node's own parameter."""
+
+    def listen(
+        self,
+        topics: Sequence[m.Topic],
+        answer: Callable[[Inputs], None],
+        takes_part: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        """Answer each tick of the controllers that the node takes part in."""
+        self._heard.update(dict.fromkeys(topics, -math.inf))
+        self._gather(topics, answer, takes_part)
+
+    @abstractmethod
+    def listen_to_sensor(
+        self, sources: Sequence[m.Topic], answer: Callable[[SensorTick], None]
+    ) -> None:
+        """Make ticks from the images or positions on any of these topics."""
+
+    @abstractmethod
+    def paths(self) -> Paths:
+        """Where references come from."""
+
+    @abstractmethod
+    def failure_handler(self) -> Callable[[ControllerError], None]:
+        """What to call when the node's controller fails."""
+
+    def health(self) -> Health:
+        """Says which inputs are silent."""
+        silent = [topic.name for topic, heard in self._heard.items() if is_silent(heard)]
+        return (WARN, f"waiting for {', '.join(silent)}") if silent else (OK, "running")
+
+    @abstractmethod
+    def _gather(
+        self,
+        topics: Sequence[m.Topic],
+        answer: Callable[[Inputs], None],
+        takes_part: Callable[[str], bool],
+    ) -> None: ...

@@ -1,0 +1,1 @@
+"""Writing, recovering, reading and scoring bags."""

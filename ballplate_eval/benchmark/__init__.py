@@ -1,0 +1,1 @@
+"""Seeded episodes, their metrics, and the folder that holds them."""

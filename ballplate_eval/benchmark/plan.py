@@ -1,0 +1,134 @@
+"""A checked benchmark request, and the batches of episodes that it is run in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from ballplate_control.controllers.factory import check_controller
+from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy, require_match
+from ballplate_control.controllers.registry import OWN_NODE
+from ballplate_control.errors import UserError, unknown
+from ballplate_control.references.lookup import find_shape
+from ballplate_control.settings import Settings, setting
+from ballplate_eval.benchmark.request import Request, split
+from ballplate_eval.config import Config, load_config
+from ballplate_sim.domains import Draw, draw
+
+MAX_EPISODES = 2_000_000
+#: A batch holds at most this many ticks over all its lanes, which bounds the memory.
+MAX_BATCH_TICKS = 1_000_000
+#: The report shows this episode of each controller.
+EXAMPLE_DOMAIN, EXAMPLE_REFERENCE = "standard", "square"
+
+
+class RunOptions(Settings):
+    """The numbers and choices of a request."""
+
+    episodes: int = setting(30, "", "Episodes a cell.", ge=1, le=100_000)
+    seed: int = setting(0, "", "The first seed.", ge=0, le=2**62)
+    lanes: int = setting(540, "", "Most episodes at once.", ge=1, le=100_000)
+    threads: int = setting(0, "", "Physics threads.", ge=0, le=1024)
+    sensing: Literal["position", "camera"] = setting("position", "", "What the estimator reads.")
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Episodes of one controller that run side by side, one a lane."""
+
+    controller: str
+    reference: str
+    domains: Sequence[str]
+    draws: Sequence[Draw]
+    #: Whether it is the report's example, which is not scored.
+    example: bool = False
+
+    @property
+    def seeds(self) -> list[int]:
+        """Each lane's seed."""
+        return [each.seed for each in self.draws]
+
+
+class Plan(BaseModel):
+    """All that decides a benchmark's results, but for the policies' weights."""
+
+    controllers: list[str]
+    domains: list[str]
+    reference: str
+    options: RunOptions = Field(alias="extent")
+    config: Config
+
+    @property
+    def seeds(self) -> range:
+        """The seeds of each cell."""
+        return range(self.options.seed, self.options.seed + self.options.episodes)
+
+    @property
+    def episodes(self) -> int:
+        """How many episodes it holds in all."""
+        return len(self.controllers) * len(self.domains) * self.options.episodes
+
+    def batches(self, controller: str, by_cell: bool = False) -> Iterator[Batch]:
+        """A controller's episodes, in order. ``by_cell`` keeps each batch within one domain."""
+        alone = self.options.sensing == "camera" or controller == OWN_NODE
+        lanes = (
+            1 if alone else min(self.options.lanes, MAX_BATCH_TICKS // self.config.episode.ticks)
+        )
+        for group in [[name] for name in self.domains] if by_cell else [self.domains]:
+            episodes = ((name, seed) for name in group for seed in self.seeds)
+            while chunk := list(islice(episodes, lanes)):
+                draws = [draw(self.config.domains[name], seed) for name, seed in chunk]
+                yield Batch(controller, self.reference, [name for name, _ in chunk], draws)
+
+    def example(self, controller: str) -> Batch:
+        """The episode that the report draws."""
+        draws = [draw(self.config.domains[EXAMPLE_DOMAIN], self.options.seed)]
+        return Batch(controller, EXAMPLE_REFERENCE, [EXAMPLE_DOMAIN], draws, example=True)
+
+
+def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
+    """The plan and its policies, or an error that says what is wrong with the request."""
+    config = load_config(Path(request.config) if request.config else None)
+    numbers = {name: getattr(request, name) for name in RunOptions.model_fields}
+    domains = split(request.domains) or list(config.domains)
+    for name in domains:
+        if name not in config.domains:
+            raise unknown("domain", name, config.domains)
+    _check_controllers(request)
+    find_shape(request.reference, config.plate)
+    plan = Plan(
+        controllers=request.controller_names(),
+        domains=domains,
+        reference=request.reference,
+        extent=RunOptions().changed(numbers, "argument"),
+        config=config,
+    )
+    policies = {
+        name: load_policy(Path(file or SHIPPED)) for name, file in request.policies().items()
+    }
+    for policy in policies.values():
+        require_match(policy, config)
+    return check_size(plan), policies
+
+
+def check_size(plan: Plan) -> Plan:
+    """The plan, unless it is too large."""
+    if plan.episodes > MAX_EPISODES:
+        raise UserError(f"{plan.episodes:,} episodes are more than the limit of {MAX_EPISODES:,}")
+    return plan
+
+
+def _check_controllers(request: Request) -> None:
+    names = split(request.controllers)
+    if not names or not split(request.policy):
+        raise UserError("controllers and policy cannot be empty")
+    for name in names:
+        if name != OWN_NODE:
+            check_controller(name)
+    if (OWN_NODE in names) != bool(request.node.strip()):
+        raise UserError("the controller 'node' goes with --node, the command that starts it")
+    if request.policy != Request.of().policy and "residual" not in names:
+        raise UserError("--policy is for the controller 'residual'; add it to --controllers")

@@ -1,0 +1,1 @@
+"""Fitting a rig's physics to a recorded run."""

@@ -1,0 +1,1 @@
+"""Files, progress and processes, for every command."""

@@ -1,0 +1,110 @@
+"""A training run and its folder: checkpoints, TensorBoard logs and the policy."""
+
+import io
+import math
+import pickle
+import time
+from pathlib import Path
+
+import torch
+from pydantic import BaseModel, ValidationError
+from torch.utils.tensorboard import SummaryWriter
+
+from ballplate_control.controllers.features import columns, features_of
+from ballplate_control.controllers.policy import Policy, PolicyInfo, load_policy, trained_for
+from ballplate_control.errors import UserError
+from ballplate_eval.config import Config
+from ballplate_eval.runtime.files import claim_folder, replace_file, uninterrupted
+from ballplate_eval.runtime.progress import progress
+from ballplate_eval.training.learner import Learner
+
+PLAN, CHECKPOINT, POLICY = "training.json", "checkpoint.pt", "policy.npz"
+CURVE_POINTS = 400
+
+
+class TrainingPlan(BaseModel):
+    """What a run was started with."""
+
+    format_version: int = 1
+    seed: int
+    config: Config
+
+
+def start(folder: Path, plan: TrainingPlan) -> None:
+    """Claim a folder for a new run."""
+    claim_folder(folder, PLAN, "continue it with --resume, or choose another --out")
+    replace_file(folder / PLAN, plan.model_dump_json(indent=1).encode())
+
+
+def read_plan(folder: Path) -> TrainingPlan:
+    """The plan of the run in ``folder``."""
+    try:
+        plan = TrainingPlan.model_validate_json((folder / PLAN).read_bytes())
+    except (OSError, ValidationError):
+        raise UserError(f"nothing to resume: {folder / PLAN} is missing or damaged") from None
+    if "inputs" not in plan.config.training.model_fields_set and (folder / POLICY).exists():
+        # Release 0.1 listed the inputs only in the policy.
+        inputs = features_of(load_policy(folder / POLICY).info.observation)
+        plan.config = plan.config.changed({"training": {"inputs": inputs}})
+    return plan
+
+
+def train(folder: Path) -> Path:
+    """Train from the last checkpoint, if any, to the plan's end. Gives the policy's path."""
+    run = _Training(folder)
+    total, size = run.plan.config.training.steps, run.learner.steps_per_update
+    began, first_step, saved = time.monotonic(), run.steps, time.monotonic()
+    # TensorBoard drops what a killed run logged after its last checkpoint.
+    log = SummaryWriter(str(folder / "tensorboard"), purge_step=run.steps + 1)
+    try:
+        with progress(total) as report:
+            while run.steps < total:
+                with uninterrupted():
+                    update = run.learner.update(run.steps / total)
+                    run.curve.append((run.steps + size, update.reward))
+                speed = (run.steps - first_step) / (time.monotonic() - began)
+                for name, value in (vars(update) | {"steps_per_s": speed}).items():
+                    log.add_scalar(name, value, run.steps)
+                note = f"reward {update.reward:.3f}, drops {update.drop_rate:.1%}"
+                report(run.steps, f"{run.steps:,} steps, {speed:,.0f} a second, {note}")
+                if time.monotonic() - saved > run.plan.config.training.checkpoint_s:
+                    run.save()
+                    saved = time.monotonic()
+    finally:
+        with uninterrupted():
+            run.save()
+            log.close()
+    return folder / POLICY
+
+
+class _Training:
+    def __init__(self, folder: Path) -> None:
+        self._folder, self.plan = folder, read_plan(folder)
+        path = folder / CHECKPOINT
+        try:
+            saved = torch.load(path, weights_only=True) if path.exists() else {"curve": []}
+        except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
+            raise UserError(f"{path} is damaged; delete it to train from the start") from None
+        self.curve: list[tuple[int, float]] = saved["curve"]
+        self.learner = Learner(self.plan.config, self.plan.seed, self.steps)
+        if self.curve:
+            self.learner.ppo.load(saved, None, strict=True)
+
+    @property
+    def steps(self) -> int:
+        return self.curve[-1][0] if self.curve else 0
+
+    def save(self) -> None:
+        checkpoint = io.BytesIO()
+        torch.save(self.learner.ppo.save() | {"curve": self.curve}, checkpoint)
+        replace_file(self._folder / CHECKPOINT, checkpoint.getvalue())
+        config = self.plan.config
+        stride = math.ceil(len(self.curve) / CURVE_POINTS) or 1
+        info = PolicyInfo(
+            observation=columns(config.training.inputs),
+            trained_for=trained_for(config),
+            ranges=dict(config.training.ranges),
+            seed=self.plan.seed,
+            curve=self.curve[::-stride][::-1],
+        )
+        replace_file(self._folder / POLICY, Policy(self.learner.layers(), info).to_bytes())

@@ -1,0 +1,1 @@
+"""Pictures of the simulation: the overhead camera, and replays."""

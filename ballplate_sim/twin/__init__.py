@@ -1,0 +1,1 @@
+"""The rig's twin: the simulation behind the UR driver's interface."""

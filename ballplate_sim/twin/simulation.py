@@ -1,0 +1,73 @@
+"""The simulated arm and ball behind the driver's model."""
+
+from collections import deque
+from typing import Any
+
+import numpy as np
+
+from ballplate_control.arrays import Array
+from ballplate_control.rig import Rig
+from ballplate_sim.domains import Draw
+from ballplate_sim.sensor import Sensor
+from ballplate_sim.twin.driver_model import PERIOD_S, Driver
+from ballplate_sim.world import World
+
+SUBSTEPS = 4
+#: After this long without a trajectory, a hand holds the ball at its start until the next comes.
+HAND_AFTER_S = 1.5
+
+
+class Twin:
+    """Of a domain it uses all but ``lag_s``, which the driver's model gives."""
+
+    def __init__(self, rig: Rig, draw: Draw, camera_hz: float) -> None:
+        # The world advances one camera frame at a time.
+        control = rig.control.model_copy(update={"rate_hz": camera_hz})
+        self.world = World(rig.model_copy(update={"control": control}), 1, SUBSTEPS)
+        self.world.reset(0, draw)
+        self._sensor = Sensor(self.world, block=1024)
+        self._sensor.reset(0, draw)
+        self.driver = Driver(rig.driver.joint_names(), self.world.kinematics.home, draw.values)
+        self._draw, self._substep_s = draw, control.dt / SUBSTEPS
+        self._underway: deque[tuple[float, Any]] = deque(maxlen=1000)
+        self._targets: list[Array] = []
+        self.time_s, self._physics_s, self._commanded_s = 0.0, 0.0, -np.inf
+        #: Why the last trajectory was rejected; empty if it was not.
+        self.rejection = ""
+
+    def receive(self, trajectory: Any) -> None:
+        """A ``JointTrajectory``. It reaches the controller after the domain's delay."""
+        self._underway.append((self.time_s + self._draw.values["delay_s"], trajectory))
+        self._commanded_s = self.time_s
+
+    def update(self) -> bool:
+        """Advance by the driver's period. True if that completes a camera frame."""
+        while self._underway and self._underway[0][0] <= self.time_s:
+            self.rejection = self.driver.receive(self._underway.popleft()[1])
+        before = self.driver.joints
+        self.driver.update()
+        self.time_s += PERIOD_S
+        early = self.time_s - (self._physics_s + self._substep_s)
+        if early >= 0:
+            self._physics_s += self._substep_s
+            self._targets.append(
+                self.driver.joints + (before - self.driver.joints) * early / PERIOD_S
+            )
+        if len(self._targets) < SUBSTEPS:
+            return False
+        self.world.step(np.array([self._targets]))
+        self._targets = []
+        if self.time_s - self._commanded_s > HAND_AFTER_S:
+            self.world.place_ball(0, self._draw.start_m, self.driver.joints)
+        self._sensor.advance()
+        return True
+
+    def measure(self) -> Array:
+        """The ball's measured position ``(1, 2)``."""
+        return self._sensor.measure()
+
+    def scene(self) -> tuple[Array, Array]:
+        """What the camera draws: ``qpos``, and the noise that displaces the ball."""
+        if np.isnan(self.world.ball).any():  # dropped: out of sight, while the arm moves on
+            return np.array([*self.driver.joints, 0, 0, -50, 1, 0, 0, 0]), np.zeros(2)
+        return self._sensor.scene()

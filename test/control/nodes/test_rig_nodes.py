@@ -1,0 +1,258 @@
+"""The rig's nodes as separate processes, in real time, against the twin."""
+
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+
+import numpy as np
+import pytest
+from commands import config_file, finish, refuse, start, succeed
+from live import TRAJECTORY, client_in, running_twin
+from rosbags.rosbag2 import Reader
+
+from ballplate_control.arm.driver_state import DriverSettings
+from ballplate_control.arrays import limit_norm
+from ballplate_control.graphs.graph import Graph, NodeSpec, private_namespace
+from ballplate_control.nodes.common import messages as m
+from ballplate_control.nodes.common.driver_topics import JOINT_STATES
+from ballplate_control.nodes.marker_node import MARKERS
+from ballplate_control.rig import Rig
+from ballplate_eval.bags.journal import JOURNAL
+from ballplate_eval.benchmark.csv_rows import from_csv
+from ballplate_eval.runtime.supervisor import start_node, started, stop
+
+RESIDUAL = NodeSpec("ballplate_control", "residual_node", "residual_node")
+HOME = np.radians(Rig().arm.home_deg)
+#: The longest timeouts that the settings allow, so that a busy computer stops no arm. The tests of
+#: ``Safety`` hold the default ones on a virtual clock. On a level plate this ball comes to rest.
+PATIENT = """
+safety: {command_timeout_s: 0.5, ball_timeout_s: 1, joints_timeout_s: 0.5}
+domains:
+  standard: {tilt_bias_rad: 0, rolling_resistance: 0.005}
+  leaning: {tilt_bias_rad: 0.04}
+"""
+
+
+@contextmanager
+def watched_twin(folder, **arguments):
+    with running_twin(folder, config=str(config_file(folder, PATIENT)), **arguments) as twin:
+        twin.watch(TRAJECTORY, m.PLATE_STATE, m.REFERENCE, m.BALL_STATE, m.BALL_TRUTH)
+        twin.start = twin.after(m.BALL_TRUTH).position
+        yield twin
+
+
+def enable(twin):
+    """Wait until the twin holds the ball at its start, enable once, and wait for a tilt."""
+    twin.until(lambda: twin.after(m.BALL_TRUTH).position == twin.start)
+    twin.until(lambda: np.allclose(twin.after(m.BALL_STATE).position, twin.start, atol=0.01))
+    twin.enable()
+    twin.until(lambda: not is_home(twin.after(TRAJECTORY)))
+    epoch = twin.after(m.PLATE_STATE, 0.3).header.frame_id
+    assert epoch.startswith("run_")
+    return epoch
+
+
+def is_home(trajectory):
+    """But for the last joint, which only spins the plate."""
+    return np.allclose(trajectory.points[-1].positions[:5], HOME[:5], atol=1e-9, rtol=0)
+
+
+def assert_silent(twin):
+    now_ns = time.time_ns()
+    assert twin.after(m.PLATE_STATE, 0.4).header.frame_id == "idle"
+    assert twin.sent_ns[TRAJECTORY] < now_ns
+
+
+def assert_levels_and_stops(twin, reason):
+    twin.until_says("arm_node", f"stopped: {reason}")
+    assert_silent(twin)
+    assert is_home(twin.heard[TRAJECTORY][-1])
+
+
+def test_a_session_through_pixels(tmp_path):
+    with watched_twin(tmp_path, controller="node") as twin:
+        # The camera's rate is the one finding that depends on the computer's load.
+        (tmp_path / "slow.yaml").write_text("control: {rate_hz: 10}")
+        check = start(
+            "check", "--namespace", twin.graph.namespace, "--config", tmp_path / "slow.yaml"
+        )
+        status, report = finish(check)
+        assert (status, report.count("ok   ")) == (0, 9), report
+
+        # Started by hand and late, it still gets the latched gains.
+        assert twin.set("pid_node", kp=2).successful
+        twin.processes["residual_node"] = start_node(twin.graph, RESIDUAL)
+        twin.until_says("residual_node", "pid.kp = 0.7, not 2")
+        twin.watch(m.TILT_PID, m.TILT_COMMAND)
+        command = twin.after(m.TILT_COMMAND, 1)
+        twin.after(m.TILT_PID)
+        (pid,) = (each for each in twin.heard[m.TILT_PID] if each.header == command.header)
+        assert command.position == pytest.approx(limit_norm(np.array(pid.position), 0.15))
+        assert "kp: should be a valid number" in twin.set("pid_node", kp="fast").reason
+        assert twin.set("pid_node", kp=0.7).successful
+        twin.until_says("residual_node", "running, scale 1")
+        assert not twin.set("residual_node", scale=1.5).successful
+        assert twin.set("reference_node", target=[0, 0]).successful
+        assert "margin" in twin.set("reference_node", target=[0.3, 0.0]).reason
+        assert twin.heard[TRAJECTORY] == []
+
+        clicks = twin.node.create_publisher(m.CLICKED_POINT.type, m.CLICKED_POINT.name, 1)
+        twin.until(clicks.get_subscription_count)
+        enable(twin)
+        click = m.CLICKED_POINT.type(header=m.make_header(0, "plate"))
+        click.point.x, click.point.y = 0.05, -0.04
+        clicks.publish(click)
+        twin.until(lambda: twin.after(m.REFERENCE).points[0].positions[0] == 0.05)
+        twin.until(
+            lambda: np.allclose(twin.after(m.BALL_STATE).position, (0.05, -0.04), atol=0.005)
+        )
+        twin.watch(MARKERS, m.OVERLAY)
+        twin.after(m.OVERLAY)
+        twin.until(
+            lambda: any(abs(p.x - 0.05) < 0.01 for p in twin.after(MARKERS).markers[1].points)
+        )
+        message = twin.heard[TRAJECTORY][-1]
+        assert (m.stamp_ns(message.header), len(message.points[0].velocities)) == (0, 0)
+
+        twin.processes["camera_node"].kill()
+        assert_levels_and_stops(twin, "the ball is not seen")
+    (bag,) = tmp_path.glob("rig-*")
+    succeed("score", bag)
+    assert from_csv(bag / "score/episodes.csv")[-1]["source"] == "truth"
+
+
+def test_faults_of_the_driver_and_the_nodes(tmp_path):
+    with watched_twin(tmp_path, sensing="position", scale="1") as twin:
+        enable(twin)
+        twin.set("twin_node", program_running=False)
+        twin.until_says("arm_node", "stopped: the")
+        twin.set("twin_node", program_running=True)
+        assert_silent(twin)
+
+        for name in ("estimator_node", "reference_node", "pid_node", "residual_node"):
+            enable(twin)
+            # Stopped as if killed, but able to go on: DDS would list a dead publisher for a while.
+            twin.processes[name].send_signal(signal.SIGSTOP)
+            assert_levels_and_stops(twin, "the ball" if name == "estimator_node" else "no fresh")
+            twin.processes[name].send_signal(signal.SIGCONT)
+            assert_silent(twin)
+
+        epoch = enable(twin)
+        (bag,) = tmp_path.glob("rig-*")
+        twin.until(lambda: (bag / JOURNAL).read_bytes().count(epoch.encode()) > 100)
+        twin.processes["recorder_node"].kill()
+        twin.processes["recorder_node"].wait()
+        assert finish(start("score", bag))[0] == 0
+        assert len(from_csv(bag / "score/episodes.csv")) == 6
+        replay_into(twin, bag, epoch)
+
+
+def replay_into(twin, bag, epoch):
+    """Play a bag in the twin's namespace: as recorded, and then remapped to the live command."""
+    with Reader(bag) as reader:
+        assert all(topic.startswith("/recorded/") for topic in reader.topics)
+        commands = [
+            bytes(data)
+            for each, _, data in reader.messages()
+            if each.topic.endswith("tilt/command")
+        ]
+
+    def play(name):
+        player = twin.node.create_publisher(m.TILT_COMMAND.type, name, m.TILT_COMMAND.qos)
+        for data in commands[-150:]:
+            player.publish(data)
+            twin.spin(0.004)
+
+    play("recorded/tilt/command")
+    assert twin.after(m.PLATE_STATE).header.frame_id == epoch
+    play("tilt/command")
+    twin.until_says("arm_node", "2 publishers")
+    assert_silent(twin)
+
+
+def test_ctrl_c_levels_the_plate_before_the_node_exits(tmp_path, capfd):
+    with watched_twin(tmp_path, sensing="position", domain="leaning") as twin:
+        enable(twin)
+        # On this table the plate stays tilted for as long as it balances.
+        twin.until(lambda: np.linalg.norm(twin.after(m.PLATE_STATE).position) > 0.03)
+        arm = twin.processes["arm_node"]
+        arm.send_signal(signal.SIGINT)
+        twin.until(lambda: arm.poll() is not None)
+        assert arm.returncode == 0
+        twin.watch(JOINT_STATES)
+        joints = DriverSettings().joint_names()
+        twin.until(
+            lambda: np.allclose(m.by_name(twin.after(JOINT_STATES), joints), HOME, atol=1e-4)
+        )
+    assert "Traceback" not in capfd.readouterr().err
+
+
+def test_each_node_starts_alone_and_says_what_it_waits_for():
+    waits = {
+        "estimator_node": "waiting for camera/image_raw",
+        "reference_node": "waiting for ball/state",
+        "pid_node": "waiting for /clock",
+        "residual_node": "waiting for ball/state, reference, plate/state, tilt/pid",
+        "mpc_node": "waiting for ball/state",
+        "arm_node": "program's state is unknown",
+    }
+    nodes = [
+        NodeSpec("ballplate_control", name, name, {"use_sim_time": name == "pid_node"})
+        for name in waits
+    ]
+    graph = Graph(private_namespace(), nodes, isolated=True)
+    with started(graph) as processes, client_in(graph.namespace) as client:
+        for name, text in waits.items():
+            client.until(lambda name=name, text=text: text in client.health.get(name, ""))
+        assert "unknown" in client.call("arm/enable").message
+        stop(processes.values())
+        assert [process.returncode for process in processes.values()] == [0] * len(waits)
+
+
+@pytest.mark.parametrize(
+    ("parameter", "message"),
+    [("kp:=fast", "kp: should be a valid number"), ("kpp:=1", "unknown parameter 'kpp'")],
+)
+def test_a_bad_parameter_ends_the_node_and_is_named(parameter, message):
+    command = [sys.executable, "-m", "ballplate_control.nodes", "ballplate_control.nodes.pid_node"]
+    status, output = finish(
+        start("--ros-args", "-r", f"__ns:={private_namespace()}", "-p", parameter, command=command)
+    )
+    assert status == 1
+    assert message in output
+
+
+def test_the_check_fails_with_fixes_when_nothing_runs():
+    status, output = finish(start("check", "--namespace", private_namespace(), "--seconds", 0.5))
+    assert status == 1
+    assert "start the UR driver" in output
+    assert "start the camera's driver" in output
+
+
+def test_score_refuses_what_is_no_bag(tmp_path):
+    assert "is not a bag" in refuse("score", tmp_path)
+
+
+def test_the_rigs_code_needs_neither_mujoco_nor_torch():
+    nodes = "arm controller estimator marker mpc pid preflight reference residual".split()
+    modules = [f"ballplate_control.nodes.{name}_node" for name in nodes]
+    modules += ["ballplate_control.nodes.common.camera_input", "ballplate_control.graphs.rig_graph"]
+    others = "nodes.recorder_node bags.scoring identify.fit identify.domain_file footage.tracking footage.sheet"
+    modules += [f"ballplate_eval.{name}" for name in others.split()]
+    program = f"""
+import importlib, sys
+class Blocker:
+    def find_spec(self, name, *_):
+        if name in ("mujoco", "torch"):
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Blocker())
+for name in {modules}:
+    importlib.import_module(name)
+from ballplate_control.nodes import residual_node
+residual_node.ResidualNode.run = lambda self, executor: executor.spin_once()
+residual_node.run_node(residual_node.ResidualNode, ["--ros-args", "-r", "__ns:={private_namespace()}"])
+"""
+    result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr

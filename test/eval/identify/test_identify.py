@@ -1,0 +1,61 @@
+import pytest
+from commands import refuse, succeed
+from rig_bags import record
+
+from ballplate_eval.bags.journal import JOURNAL, recover
+from ballplate_eval.bags.recording import read_bag
+from ballplate_eval.benchmark.csv_rows import from_csv
+from ballplate_eval.config import load_config
+from ballplate_sim.domains import Domain
+
+
+@pytest.mark.parametrize(
+    ("shape", "keys", "verdict"),
+    [
+        (
+            "circle",
+            {"delay_s": 0.1, "lag_s": 0.08, "gravity_scale": 1.19, "frame_loss": 0.05},
+            "within",
+        ),
+        (
+            "square",
+            {"delay_s": 0.0333, "lag_s": 0.3, "gravity_scale": 0.7, "noise_m": 0.004},
+            "ranges in lag_s",
+        ),
+    ],
+)
+def test_it_recovers_a_rig_and_writes_its_domain(tmp_path, shape, keys, verdict):
+    record(tmp_path / "bag", shape, rolling_resistance=0.005, tilt_bias_rad=0.012, **keys).close()
+    assert verdict in succeed("identify", tmp_path / "bag")
+    assert "already exists" in refuse("identify", tmp_path / "bag")
+    config = load_config(tmp_path / "bag/domain.yaml")
+    found, true = (
+        config.domains["my_rig"],
+        Domain(rolling_resistance=0.005, tilt_bias_rad=0.012, **keys),
+    )
+    assert found.delay_s == pytest.approx(true.delay_s, abs=1 / 30)
+    for key in ("lag_s", "gravity_scale", "noise_m", "rolling_resistance", "tilt_bias_rad"):
+        assert getattr(found, key) == pytest.approx(getattr(true, key), rel=0.15)
+    assert config.training.ranges.lag_s[0] < keys["lag_s"] < config.training.ranges.lag_s[1]
+
+
+def test_a_still_ball_is_too_little_motion_and_is_scored_from_the_estimate(tmp_path):
+    record(tmp_path / "bag", "hold", seconds=20).close()
+    assert "too little motion" in refuse("identify", tmp_path / "bag")
+    assert "come from the estimate" in succeed("score", tmp_path / "bag")
+    (row,) = from_csv(tmp_path / "bag/score/episodes.csv")
+    assert (row["source"], row["steps"]) == ("estimate", 600)
+
+
+def test_a_bag_that_was_cut_off_is_rebuilt_up_to_its_torn_end(tmp_path):
+    bag = record(tmp_path / "bag", seconds=2)
+    bag.sync()
+    assert "still being recorded" in refuse("score", bag.path)
+    (tmp_path / "cut").mkdir()
+    (tmp_path / "cut" / JOURNAL).write_bytes((bag.path / JOURNAL).read_bytes()[:-700] + bytes(4096))
+    bag.close()
+    recover(tmp_path / "cut")
+    (whole,), (cut,) = read_bag(bag.path)[1], read_bag(tmp_path / "cut")[1]
+    assert 57 <= len(cut.times) < 60
+    assert (cut.measured == whole.measured[: len(cut.times)]).all()
+    assert not (tmp_path / "cut" / JOURNAL).exists()

@@ -1,0 +1,132 @@
+import os
+import signal
+
+import numpy as np
+import pytest
+from commands import config_file, finish, refuse, start, succeed, wait_for
+
+pytest.importorskip("rsl_rl", reason="needs the extra 'train'")
+
+import gymnasium
+import torch
+from gymnasium.utils.env_checker import check_env
+
+from ballplate_control.controllers.features import columns
+from ballplate_control.controllers.policy import Policy, load_policy
+from ballplate_eval.config import Config, load_config
+from ballplate_eval.training.learner import Learner
+from ballplate_eval.training.network import SYMMETRIES, SymmetricMlp, feature_blocks, representation
+from ballplate_eval.training.task import Task
+from ballplate_eval.training_settings import FIRST_TRAINING_SEED, WIDE_RANGES
+from ballplate_sim.domains import DOMAINS
+
+LAYOUT = columns(Config().training.inputs)
+SMALL = (
+    "training: {lanes: 16, width: 16, minibatch: 128, ranges: {lag_s: [0.1, 0.2]}}\npid: {kp: 0.6}"
+)
+
+
+def test_the_ranges_are_wider_than_the_benchmark_in_every_key():
+    for key, (low, high) in WIDE_RANGES:
+        values = [end for domain in DOMAINS.values() for end in getattr(domain, key)]
+        assert low < min(values) or low == 0
+        assert high > max(values)
+    assert (
+        min(draw.seed for draw in Task(Config(), 20, 0).plant.world.draws.values())
+        >= FIRST_TRAINING_SEED
+    )
+
+
+def test_ppo_learns_and_numpy_equals_the_torch_actor():
+    learner = Learner(Config().changed({"training": {"lanes": 256}}), 0)
+    assert not learner.layers()[-1][0].any()
+    rewards = [learner.update(0.0).reward for _ in range(30)]
+    assert np.mean(rewards[-8:]) > np.mean(rewards[4:12])
+    policy = Policy(learner.layers(), load_policy().info)
+    observations = np.random.default_rng(0).normal(size=(200, len(LAYOUT))).astype(np.float32)
+    expected = learner.ppo.actor.mlp(torch.from_numpy(observations)).detach().numpy()
+    assert np.abs(expected).max() > 0.1
+    assert policy(observations.astype(np.float64)) == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_new_network_has_the_plates_symmetry():
+    blocks = feature_blocks(["error", "gain", "tilt"])
+    network, inputs = SymmetricMlp(5, 2, blocks, 16), torch.randn(20, 5)
+    torch.nn.init.normal_(network.last)
+    for turn, on_input in zip(SYMMETRIES, representation(blocks), strict=True):
+        expected = network(inputs).detach().numpy() @ turn.T
+        found = network(inputs @ torch.tensor(on_input.T, dtype=torch.float32)).detach().numpy()
+        assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_a_run_repeats_from_its_seed_and_takes_the_users_rig(tmp_path):
+    config = config_file(tmp_path, SMALL)
+    for name, seed in (("a", 1), ("b", 1), ("c", 2)):
+        succeed(
+            "train", "--out", tmp_path / name, "--config", config, "--steps", "2e3", "--seed", seed
+        )
+    a, b, c = ((tmp_path / name / "policy.npz").read_bytes() for name in "abc")
+    assert a == b != c
+    info = load_policy(tmp_path / "a/policy.npz").info
+    assert (info.trained_for["pid.kp"], info.ranges["lag_s"]) == (0.6, (0.1, 0.2))
+    assert list((tmp_path / "a/tensorboard").iterdir())
+    assert "--resume" in refuse("train", "--out", tmp_path / "a")
+    assert "another --steps" in refuse("train", "--out", tmp_path / "a", "--resume", "--seed", 5)
+    assert "nothing to resume" in refuse("train", "--out", tmp_path / "d", "--resume")
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
+def test_a_run_resumes_after_ctrl_c_or_a_kill(tmp_path, number):
+    out = tmp_path / "run"
+    config = config_file(tmp_path, SMALL.replace("lanes:", "checkpoint_s: 0, lanes:"))
+    run = start("train", "--out", out, "--config", config, "--steps", 20_480)
+    wait_for((out / "policy.npz").exists)
+    os.killpg(run.pid, number)
+    assert finish(run)[0] != 0
+    saved = torch.load(out / "checkpoint.pt", weights_only=True)
+    assert 0 < len(saved["curve"]) < 40
+    # A run from the start would repeat the same rewards, so the stored ones are marked.
+    saved["curve"] = [(steps, -7.0) for steps, _ in saved["curve"]]
+    torch.save(saved, out / "checkpoint.pt")
+    succeed("train", "--out", out, "--resume")
+    curve = load_policy(out / "policy.npz").info.curve
+    assert [steps for steps, _ in curve] == list(range(512, 20_481, 512))
+    assert curve[: len(saved["curve"])] == saved["curve"]
+    # Adam counts four steps an update, over both parts of the run.
+    optimizer = torch.load(out / "checkpoint.pt", weights_only=True)["optimizer_state_dict"]
+    assert optimizer["state"][1]["step"] == 4 * 40
+
+
+def test_the_environment_passes_gymnasiums_checker():
+    environment = gymnasium.make("ballplate_eval.gym:ballplate/Residual-v0")
+    check_env(environment.unwrapped)
+    assert environment.reset(seed=1)[0].shape == (len(LAYOUT),)
+
+
+def test_the_vector_environment_resets_on_the_step_after_an_end():
+    environments = gymnasium.make_vec("ballplate_eval.gym:ballplate/Residual-v0", num_envs=8)
+    environments.reset(seed=0)
+    ended, ends = np.zeros(8, bool), 0
+    for _ in range(300):
+        observation, reward, terminated, truncated, _ = environments.step(np.zeros((8, 2)))
+        assert observation in environments.observation_space
+        assert (observation[ended, LAYOUT.index("age_s")] < -1.9).all()
+        assert not reward[ended].any()
+        ended = terminated | truncated
+        ends += ended.sum()
+    assert ends >= 8
+
+
+def test_tuning_improves_a_poor_pid_and_writes_a_config(tmp_path):
+    config = config_file(tmp_path, "episode: {ticks: 170}\npid_robust: {kp: 0.1, kd: 0.1}")
+    search = ("--domain", "standard", "--episodes", 4, "--generations", 3)
+    output = succeed(
+        "tune", "pid_robust", "--out", tmp_path / "tuned.yaml", "--config", config, *search
+    )
+    before, after = (
+        float(word)
+        for word in output.split("episodes:")[1].split()
+        if word[0].isdigit() and "/" not in word
+    )
+    assert after < 0.9 * before
+    assert load_config(tmp_path / "tuned.yaml").pid_robust.kd > 0.1

@@ -1,0 +1,166 @@
+from contextlib import closing
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from virtual_rig import VirtualRig, trajectory
+
+from ballplate_control.arm.driver_state import JOINTS
+from ballplate_control.arm.preflight import check_arm, check_camera
+from ballplate_control.errors import UserError
+from ballplate_control.rig import Rig
+from ballplate_control.vision.live_tracker import LiveTracker
+from ballplate_sim.domains import Domain, draw
+from ballplate_sim.rendering.camera import Camera
+from ballplate_sim.twin.driver_model import PERIOD_S, Driver, Pendant
+from ballplate_sim.twin.twin_graph import ARGUMENTS, twin_graph
+
+
+def time_constant(**pendant):
+    """Of a step that is streamed at 30 Hz."""
+    driver = Driver(JOINTS, np.zeros(6), draw(Domain(), 0).values)
+    driver.pendant = Pendant(**pendant)
+    for update in range(1000):
+        if update % 17 == 0:
+            assert driver.receive(trajectory(JOINTS[::-1], [0, 0, 0, 0, 0, 1.0])) == ""
+        driver.update()
+        if driver.joints[0] > 1 - 1 / np.e:
+            return update * PERIOD_S
+    return np.inf
+
+
+def test_the_driver_is_as_slow_as_its_settings_make_it():
+    assert time_constant() == pytest.approx(0.15, abs=0.02)
+    assert time_constant(interpolate_from_desired_state=True) < 0.09
+    assert time_constant(speed_slider=50) == pytest.approx(0.3, abs=0.04)
+    assert time_constant(speed_slider=0) == np.inf
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        trajectory(JOINTS[:5], [1.0] * 5),
+        trajectory(JOINTS, [1.0] * 6, velocities=[0.1] * 6),
+        trajectory(JOINTS, []),
+        SimpleNamespace(joint_names=list(JOINTS), points=[]),
+    ],
+)
+def test_the_driver_rejects_what_the_real_one_does(message):
+    driver = Driver(JOINTS, np.zeros(6), draw(Domain(), 0).values)
+    assert driver.receive(message)
+    driver.update()
+    assert not driver.joints.any()
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"arm": {"model": "ur3e"}, "plate": {"yaw_deg": 90}, "driver": {"tf_prefix": "left_"}},
+        {"arm": {"model": "ur10e"}, "plate": {"yaw_deg": 180, "offset_m": [0.03, 0, 0.1]}},
+    ],
+)
+def test_it_balances_on_a_table_one_degree_off_level(changes):
+    rig = VirtualRig(Rig().changed(changes), tilt_bias_rad=np.radians(1))
+    rig.enable()
+    assert np.sqrt(np.mean(rig.run(12)[240:] ** 2)) < 0.005
+
+
+def test_after_a_stop_and_a_jog_it_is_silent_until_homed_and_enabled():
+    rig = VirtualRig()
+    rig.enable()
+    rig.run(1)
+    sent, epoch, driver = rig.sent, rig.safety.epoch, rig.twin.driver
+    driver.pendant = Pendant(program_running=False)
+    rig.run(0.2)
+    driver.joints = jogged = driver.joints + 0.3 * np.eye(6)[0]
+    rig.run(0.2)
+    driver.pendant = Pendant()
+    rig.run(1)
+    assert rig.sent == sent
+    assert driver.joints == pytest.approx(jogged)
+    with pytest.raises(UserError, match="shoulder_pan_joint"):
+        rig.enable()
+    rig.safety.home(rig.twin.time_s)
+    rig.run(6)
+    rig.enable()
+    assert rig.safety.epoch != epoch
+    assert rig.run(5)[-30:].max() < 0.01
+
+
+def messages(camera, picture):
+    lens = camera.model
+    size = {"width": lens.width, "height": lens.height}
+    info = SimpleNamespace(**size, k=lens.K.ravel(), d=lens.distortion, distortion_model=lens.model)
+    return info, SimpleNamespace(
+        **size, encoding="bgr8", step=3 * lens.width, data=picture.tobytes()
+    )
+
+
+def through_pixels(rig, camera, frozen_after=np.inf):
+    tracker, pictures = LiveTracker(rig.rig), []
+    tracker.check_mount(True)
+
+    def look(qpos, shift, tilt):
+        pictures.append(
+            camera.render(qpos, shift) if len(pictures) < frozen_after else pictures[-1]
+        )
+        info, image = messages(camera, pictures[-1])
+        tracker.calibrate(info)
+        detection = tracker.look(image, tilt)
+        rig.problem = detection.problem
+        return detection.position
+
+    rig.look = look
+    rig.enable()
+    return rig.run(4)
+
+
+@pytest.mark.parametrize("yaw", [90, 180, 270])
+def test_it_balances_under_a_turned_camera(yaw):
+    with closing(Camera(Rig().changed({"camera": {"yaw_deg": yaw}}))) as camera:
+        assert through_pixels(VirtualRig(), camera)[-15:].max() < 0.012
+
+
+@pytest.mark.parametrize("yaw", [90, 180, 270])
+def test_a_turned_plate_is_stopped_and_the_setting_is_named(yaw):
+    actual = Rig().changed({"plate": {"yaw_deg": yaw}})
+    rig = VirtualRig(actual=actual)
+    with closing(Camera(actual)) as camera:
+        through_pixels(rig, camera)
+    assert "set plate.yaw_deg to about" in rig.problem
+    assert int(rig.problem.split()[-1]) == pytest.approx(yaw, abs=10)
+    assert rig.safety.latch
+
+
+def test_a_frozen_picture_is_a_camera_fault():
+    rig = VirtualRig(Rig().changed({"reference": {"shape": "circle"}}))
+    with closing(Camera(Rig())) as camera:
+        through_pixels(rig, camera, frozen_after=20)
+    assert "frozen" in rig.problem
+    assert rig.safety.latch
+
+
+@pytest.mark.parametrize("yaw", [0, 90, 180, -90])
+def test_the_check_names_the_setting_for_a_turned_mounting(yaw):
+    rig, tracker = VirtualRig(), LiveTracker(Rig())
+    with closing(Camera(Rig().changed({"camera": {"yaw_deg": yaw}}))) as camera:
+        info, image = messages(camera, camera.render(*rig.twin.scene()))
+    assert "camera_info" in check_camera(rig.rig, tracker, image, [0, 0.033])[-1].text
+    tracker.calibrate(info)
+    findings = check_arm(rig.rig, rig.safety.driver, rig.twin.time_s)
+    findings += check_camera(rig.rig, tracker, image, [0, 0.033])
+    assert [each.name for each in findings if not each.passed] == (["mounting"] if yaw else [])
+    matching = rig.rig.changed({"camera": {"yaw_deg": yaw}})
+    assert all(each.passed for each in check_camera(matching, tracker, image, [0, 0.033]))
+
+
+def test_the_twin_keeps_to_its_namespace_and_this_computer():
+    defaults = {name: default for name, (default, _) in ARGUMENTS.items()}
+    assert twin_graph(defaults).environment()["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert (
+        "ROS_AUTOMATIC_DISCOVERY_RANGE"
+        not in twin_graph(defaults | {"network": "true"}).environment()
+    )
+    with pytest.raises(UserError, match="needs a namespace"):
+        twin_graph(defaults | {"namespace": "/"})
