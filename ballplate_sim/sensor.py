@@ -25,7 +25,7 @@ class Sensor:
     def advance(self) -> None:
         """Go on to the next frame."""
         self._frame += 1
-        for lane in np.flatnonzero(self._frame == self._noise.shape[1]).tolist():
+        for lane in (self._frame == self._noise.shape[1]).nonzero()[0].tolist():
             self._refill(lane)
 
     def measure(self) -> Array:

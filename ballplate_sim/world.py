@@ -50,7 +50,7 @@ class World:
         self._inputs = np.zeros((lanes, substeps, model.nu + 6 * model.nbody))
         self._gravity, self._normal, self._plate_spin = np.zeros((3, lanes, 3))
         self._mass, self._inertia, self._rolling = np.zeros((3, lanes, 1))
-        self._pushes = push_ticks(sys.maxsize, rig.control.rate_hz)
+        self._pushes, self._is_pushed = push_ticks(sys.maxsize, rig.control.rate_hz), False
         #: Each lane's episode, and the ticks since its ball was put down.
         self.draws: dict[int, Draw] = {}
         self.tick = np.zeros(lanes, np.intp)
@@ -63,6 +63,7 @@ class World:
         """Give a lane an episode's physics, with the arm at home and the ball at rest."""
         values, model = draw.values, self.models[lane]
         self.draws[lane], self.tick[lane] = draw, 0
+        self._is_pushed |= values["push_m_s"] > 0
         bias, mass = values["tilt_bias_rad"], values["ball_mass_kg"]
         down = np.array([*(math.sin(bias) * draw.bias_direction), -math.cos(bias)])
         model.opt.gravity = self._gravity[lane] = GRAVITY * values["gravity_scale"] * down
@@ -94,7 +95,8 @@ class World:
 
     def step(self, joint_targets: Array) -> None:
         """Advance one tick through targets ``(lanes, substeps, 6)``. Dropped lanes rest."""
-        self._give_pushes()
+        if self._is_pushed:
+            self._give_pushes()
         self.tick += 1
         self._inputs[..., :6] = joint_targets
         self._inputs[..., -3:] = self._rolling_torque()[:, None]
