@@ -20,7 +20,7 @@ test: lint
 test-oldest:
 	$(PYTHON) -m venv .venv-oldest
 	.venv-oldest/bin/pip install --quiet --no-deps --editable .
-	.venv-oldest/bin/pip install --quiet --no-warn-conflicts hypothesis psutil pytest==7.4.4 \
+	.venv-oldest/bin/pip install --quiet --no-warn-conflicts hypothesis psutil pytest==7.4.4 pyparsing==3.1.1 \
 		$$(.venv-oldest/bin/python .ci/lower_bounds.py)
 	.venv-oldest/bin/pytest -q test/control test/sim test/eval test/test_stored.py \
 		--ignore test/control/nodes --ignore test/eval/nodes

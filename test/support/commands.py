@@ -1,9 +1,11 @@
 """Running ``ballplate`` as a user would."""
 
 import json
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -38,7 +40,11 @@ def start(*arguments, command=BALLPLATE, **options):
     """In a session of its own, so that a signal to its group is like Ctrl-C in a terminal."""
     words = [*command, *map(str, arguments)]
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    return subprocess.Popen(words, start_new_session=True, **pipes, **options)
+    # A shell's background job ignores SIGINT, and its children would inherit that.
+    hear_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(
+        words, start_new_session=True, preexec_fn=hear_ctrl_c, **pipes, **options
+    )
 
 
 def finish(process, timeout=120):
