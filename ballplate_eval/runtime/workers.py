@@ -34,6 +34,8 @@ def local_workers() -> Iterator[tuple[Executor, int]]:
     finally:
         for process in multiprocessing.active_children():
             process.kill()
+        # The pool would wait for ever for the rest of a result that a killed worker was sending.
+        pool._result_queue._writer.close()  # type: ignore[attr-defined]
         pool.shutdown()
 
 

@@ -1,5 +1,6 @@
 """The rig's nodes as separate processes, in real time, against the twin."""
 
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.driver_topics import JOINT_STATES
 from ballplate_control.nodes.marker_node import MARKERS
 from ballplate_control.rig import Rig
-from ballplate_eval.bags.journal import JOURNAL
+from ballplate_eval.bags.journal import JOURNAL, recover
 from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.runtime.supervisor import start_node, started, stop
 
@@ -38,7 +39,9 @@ domains:
 @contextmanager
 def watched_twin(folder, **arguments):
     with running_twin(folder, config=str(config_file(folder, PATIENT)), **arguments) as twin:
-        twin.watch(TRAJECTORY, m.PLATE_STATE, m.REFERENCE, m.BALL_STATE, m.BALL_TRUTH)
+        twin.watch(
+            TRAJECTORY, m.PLATE_STATE, m.REFERENCE, m.BALL_STATE, m.BALL_TRUTH, m.TILT_COMMAND
+        )
         twin.start = twin.after(m.BALL_TRUTH).position
         yield twin
 
@@ -47,6 +50,7 @@ def enable(twin):
     """Wait until the twin holds the ball at its start, enable once, and wait for a tilt."""
     twin.until(lambda: twin.after(m.BALL_TRUTH).position == twin.start)
     twin.until(lambda: np.allclose(twin.after(m.BALL_STATE).position, twin.start, atol=0.01))
+    twin.after(m.TILT_COMMAND, 0.3)
     twin.enable()
     twin.until(lambda: not is_home(twin.after(TRAJECTORY)))
     epoch = twin.after(m.PLATE_STATE, 0.3).header.frame_id
@@ -85,7 +89,7 @@ def test_a_session_through_pixels(tmp_path):
         assert twin.set("pid_node", kp=2).successful
         twin.processes["residual_node"] = start_node(twin.graph, RESIDUAL)
         twin.until_says("residual_node", "pid.kp = 0.7, not 2")
-        twin.watch(m.TILT_PID, m.TILT_COMMAND)
+        twin.watch(m.TILT_PID)
         command = twin.after(m.TILT_COMMAND, 1)
         twin.after(m.TILT_PID)
         (pid,) = (each for each in twin.heard[m.TILT_PID] if each.header == command.header)
@@ -116,7 +120,7 @@ def test_a_session_through_pixels(tmp_path):
         message = twin.heard[TRAJECTORY][-1]
         assert (m.stamp_ns(message.header), len(message.points[0].velocities)) == (0, 0)
 
-        twin.processes["camera_node"].kill()
+        stop([twin.processes["camera_node"]])
         assert_levels_and_stops(twin, "the ball is not seen")
     (bag,) = tmp_path.glob("rig-*")
     succeed("score", bag)
@@ -133,20 +137,24 @@ def test_faults_of_the_driver_and_the_nodes(tmp_path):
 
         for name in ("estimator_node", "reference_node", "pid_node", "residual_node"):
             enable(twin)
-            # Stopped as if killed, but able to go on: DDS would list a dead publisher for a while.
-            twin.processes[name].send_signal(signal.SIGSTOP)
+            # Not SIGKILL: after that DDS can hold up the other nodes, and the arm may then stop
+            # for stale joints instead. benchmarks/kills.py measures that case.
+            stop([twin.processes[name]])
             assert_levels_and_stops(twin, "the ball" if name == "estimator_node" else "no fresh")
-            twin.processes[name].send_signal(signal.SIGCONT)
+            (node,) = (each for each in twin.graph.nodes if each.name == name)
+            twin.processes[name] = start_node(twin.graph, node)
+            twin.after(m.TILT_COMMAND)
             assert_silent(twin)
 
         epoch = enable(twin)
         (bag,) = tmp_path.glob("rig-*")
         twin.until(lambda: (bag / JOURNAL).read_bytes().count(epoch.encode()) > 100)
+        copy = shutil.copytree(bag, tmp_path / "copy")
+        recover(copy)
+        replay_into(twin, copy, epoch)
         twin.processes["recorder_node"].kill()
-        twin.processes["recorder_node"].wait()
-        assert finish(start("score", bag))[0] == 0
-        assert len(from_csv(bag / "score/episodes.csv")) == 6
-        replay_into(twin, bag, epoch)
+    succeed("score", bag)
+    assert len(from_csv(bag / "score/episodes.csv")) == 6
 
 
 def replay_into(twin, bag, epoch):
