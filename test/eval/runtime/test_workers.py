@@ -3,9 +3,15 @@ import sys
 from commands import finish, start
 
 PROGRAM = """
+import time
 from ballplate_eval.runtime.workers import local_workers
 with local_workers() as (pool, _):
-    [pool.submit(bytes, 30_000_000) for _ in range(8)][1].result()
+    # A callback holds up the thread that reads results, so the next one fills the pipe.
+    first = pool.submit(time.sleep, 0.3)
+    first.add_done_callback(lambda _: time.sleep(1.5))
+    pool.submit(eval, "__import__('time').sleep(0.6) or bytes(10**7)")
+    first.result()
+    time.sleep(1)
 print("left")
 """
 
