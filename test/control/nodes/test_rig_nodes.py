@@ -5,7 +5,7 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import numpy as np
 import pytest
@@ -15,12 +15,13 @@ from rosbags.rosbag2 import Reader
 
 from ballplate_control.arm.driver_state import DriverSettings
 from ballplate_control.arrays import limit_norm
+from ballplate_control.errors import UserError
 from ballplate_control.graphs.graph import Graph, NodeSpec, private_namespace
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.driver_topics import JOINT_STATES
 from ballplate_control.nodes.marker_node import MARKERS
 from ballplate_control.rig import Rig
-from ballplate_eval.bags.journal import JOURNAL, recover
+from ballplate_eval.bags.recording import read_bag
 from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.runtime.supervisor import start_node, started, stop
 
@@ -73,6 +74,20 @@ def assert_levels_and_stops(twin, reason):
     twin.until_says("arm_node", f"stopped: {reason}")
     assert_silent(twin)
     assert is_home(twin.heard[TRAJECTORY][-1])
+
+
+def wait_until_recorded(twin, bag, enablings):
+    """The recorder may discover a new node seconds after the others have. Gives a copy of the bag."""
+    copy = bag.parent / "copy"
+
+    def recorded():
+        twin.after(m.PLATE_STATE, 0.2)
+        shutil.rmtree(copy, ignore_errors=True)
+        with suppress(UserError):  # it holds no episode yet
+            return len(read_bag(shutil.copytree(bag, copy))[1]) == enablings
+
+    twin.until(recorded)
+    return copy
 
 
 def test_a_session_through_pixels(tmp_path):
@@ -129,14 +144,19 @@ def test_a_session_through_pixels(tmp_path):
 
 def test_faults_of_the_driver_and_the_nodes(tmp_path):
     with watched_twin(tmp_path, sensing="position", scale="1") as twin:
+        (bag,) = tmp_path.glob("rig-*")
         enable(twin)
+        wait_until_recorded(twin, bag, 1)
         twin.set("twin_node", program_running=False)
         twin.until_says("arm_node", "stopped: the")
         twin.set("twin_node", program_running=True)
         assert_silent(twin)
 
-        for name in ("estimator_node", "reference_node", "pid_node", "residual_node"):
+        for count, name in enumerate(
+            ("estimator_node", "reference_node", "pid_node", "residual_node"), 2
+        ):
             enable(twin)
+            wait_until_recorded(twin, bag, count)
             # Not SIGKILL: after that DDS can hold up the other nodes, and the arm may then stop
             # for stale joints instead. benchmarks/kills.py measures that case.
             stop([twin.processes[name]])
@@ -147,11 +167,7 @@ def test_faults_of_the_driver_and_the_nodes(tmp_path):
             assert_silent(twin)
 
         epoch = enable(twin)
-        (bag,) = tmp_path.glob("rig-*")
-        twin.until(lambda: (bag / JOURNAL).read_bytes().count(epoch.encode()) > 100)
-        copy = shutil.copytree(bag, tmp_path / "copy")
-        recover(copy)
-        replay_into(twin, copy, epoch)
+        replay_into(twin, wait_until_recorded(twin, bag, 6), epoch)
         twin.processes["recorder_node"].kill()
     succeed("score", bag)
     assert len(from_csv(bag / "score/episodes.csv")) == 6
