@@ -60,7 +60,7 @@ class Safety:
         if not (fresh and epoch == self.epoch and np.isfinite(tilt).all()):
             return False
         self._target, self._command_time = tilt, now - max(age_s, 0.0)
-        return self.state is State.ACTIVE and not self._levelling_reason(now)
+        return self.state is State.ACTIVE and not self.missing_input(now)
 
     def note_ball(self, now: float, measured: Array) -> None:
         """Take a tick's raw measurement."""
@@ -91,7 +91,7 @@ class Safety:
 
     def due(self, now: float) -> bool:
         """Whether the watchdog must step, because no command has caused a step for a tick."""
-        following = self.state is State.ACTIVE and not self._levelling_reason(now)
+        following = self.state is State.ACTIVE and not self.missing_input(now)
         return not following and now - self._step_time >= self._rig.control.dt
 
     def measured_tilt(self) -> Array:
@@ -137,7 +137,7 @@ class Safety:
 
     def _step_tilt(self, now: float, dt: float) -> bool:
         if self.state is State.ACTIVE:
-            self.levelling = self._levelling_reason(now)
+            self.levelling = self.missing_input(now)
             if not self.levelling:
                 self._good_time = now
             elif now - self._good_time >= self._limits.latch_after_s:
@@ -148,7 +148,8 @@ class Safety:
             self._leave(State.DISABLED)
         return solved
 
-    def _levelling_reason(self, now: float) -> str:
+    def missing_input(self, now: float) -> str:
+        """Why there is nothing to follow, so that the plate is levelled; empty if there is."""
         if now - self._ball_time > self._limits.ball_timeout_s:
             return "the ball is not seen; estimator_node's diagnostics say why"
         if now - self._command_time > self._limits.command_timeout_s:

@@ -62,13 +62,13 @@ class ArmNode(BaseNode):
                 if safety.levelling
                 else (OK, safety.state.value)
             )
+        missing = safety.missing_input(time.monotonic())
+        but = f", but {missing}" if missing else ""
         if safety.latch:
-            return ERROR, f"stopped: {safety.latch}. Call arm/enable to go on"
-        problem = safety.driver_problem(time.monotonic())
-        return (
-            WARN,
-            f"disabled; waiting: {problem}" if problem else "disabled; waiting for arm/enable",
-        )
+            return ERROR, f"stopped: {safety.latch}. Call arm/enable to go on{but}"
+        if problem := safety.driver_problem(time.monotonic()):
+            return WARN, f"disabled; waiting: {problem}"
+        return WARN, f"disabled; waiting for arm/enable{but}"
 
     def _serve(
         self, action: Callable[[float], None], _: Trigger.Request, response: Trigger.Response

@@ -51,7 +51,9 @@ def enable(twin):
     """Wait until the twin holds the ball at its start, enable once, and wait for a tilt."""
     twin.until(lambda: twin.after(m.BALL_TRUTH).position == twin.start)
     twin.until(lambda: np.allclose(twin.after(m.BALL_STATE).position, twin.start, atol=0.01))
-    twin.after(m.TILT_COMMAND, 0.3)
+    # Each node discovers a new one in its own time, so the arm must say that it hears all.
+    twin.health.pop("arm_node", None)
+    twin.until(lambda: twin.health.get("arm_node", "").endswith(("arm/enable", "to go on")))
     twin.enable()
     twin.until(lambda: not is_home(twin.after(TRAJECTORY)))
     epoch = twin.after(m.PLATE_STATE, 0.3).header.frame_id
