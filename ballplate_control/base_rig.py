@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ballplate_control.geometry import BallSettings, PlateSettings
+from ballplate_control.geometry import BallSettings, CameraSettings, PlateSettings
 from ballplate_control.settings import Settings
 from ballplate_control.tick import ControlSettings
 
@@ -12,6 +12,7 @@ class BaseRig(Settings):
 
     plate: PlateSettings = PlateSettings()
     ball: BallSettings = BallSettings()
+    camera: CameraSettings = CameraSettings()
     control: ControlSettings = ControlSettings()
 
     def section(self, controller: str) -> Any:

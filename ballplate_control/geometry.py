@@ -1,4 +1,4 @@
-"""The plate and the ball, and how a tilt turns the plate."""
+"""The plate, the ball and the camera, and how a tilt turns the plate."""
 
 import numpy as np
 
@@ -26,6 +26,24 @@ class BallSettings(Settings):
     """The ball."""
 
     radius_m: float = setting(0.02, "m", "Radius.", ge=0.003, le=0.1)
+
+
+class CameraSettings(Settings):
+    """The overhead camera. A real camera's lens comes from its `camera_info`."""
+
+    height_m: float = setting(0.8, "m", "Height above the plate's centre.", ge=0.2, le=5)
+    width_px: int = setting(960, "px", "Width of the simulated image.", ge=64, le=4096)
+    height_px: int = setting(540, "px", "Height of the simulated image.", ge=64, le=4096)
+    fov_deg: float = setting(42.0, "°", "Simulated vertical field of view.", ge=5, le=120)
+    offset_m: tuple[float, float] = setting(
+        (0.0, 0.0), "m", "The simulated camera's x and y above the level plate."
+    )
+    yaw_deg: float = setting(
+        0.0, "°", "Turn of the simulated camera about the plate's z axis.", ge=-360, le=360
+    )
+    latency_s: float = setting(
+        0.0, "s", "First guess of the time from exposure to arrival; 0 if unknown.", ge=0, le=1
+    )
 
 
 def rotation_from_tilt(tilt: Array) -> Array:

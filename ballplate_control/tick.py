@@ -48,6 +48,8 @@ class Tick:
     #: The plate's tilt (rad), from the joints.
     tilt: Array
     reference: Preview
+    #: On the rig, the tilt that the arm was last sent, after its limits and its safety logic.
+    followed: Array | None = None
 
 
 class Controller(Protocol):

@@ -9,7 +9,7 @@ from ballplate_control.rig import Rig
 from ballplate_control.settings import Settings, read_yaml, setting
 from ballplate_eval.runtime.files import replace_file
 from ballplate_eval.training_settings import TrainingSettings
-from ballplate_sim.domains import CHANGES, Domain, DomainSection, on_standard
+from ballplate_sim.domains import CHANGES, Domain, DomainSection, built_on, on_standard
 
 
 class EpisodeSettings(Settings):
@@ -52,8 +52,12 @@ def differences(config: Config) -> dict[str, Any]:
     domains, protocol = values["domains"], Domain().model_dump(mode="json")
     for name, keys in domains.items():
         base = protocol if name == "standard" else domains["standard"]
-        built_in = Domain(**CHANGES.get(name, {})).model_dump(mode="json", exclude_unset=True)
-        if (own := _changed(keys, base | built_in)) or name not in CHANGES:
+        unlisted, listed = (
+            base | Domain(**built_on(name, in_file)).model_dump(mode="json", exclude_unset=True)
+            for in_file in (False, True)
+        )
+        if keys != unlisted or name not in CHANGES:
+            own = _changed(keys, listed)
             shortest = {
                 key: low if low == high else [low, high] for key, (low, high) in own.items()
             }

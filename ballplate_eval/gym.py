@@ -16,6 +16,16 @@ from ballplate_eval.training.task import Task
 
 Info = dict[str, Any]
 
+#: Its observation, unless ``training.inputs`` says otherwise. Users' agents depend on it.
+V0_INPUTS = (
+    *("error", "velocity_error", "next_error", "next_velocity_error", "next_error_squashed"),
+    *("next_velocity_error_squashed", "next_error_per_gain", "next_velocity_error_per_gain"),
+    *("next_tilt_error", "tilt", "needed_tilt", "needed_tilt_minus_pid", "last_command_minus_pid"),
+    *("pid_integral", "next_position", "overrun", "reference_velocity", "reference_bend_0.35s"),
+    *("reference_bend_0.7s", "reference_bend_1s"),
+    *("gain", "gain_sigma", "drag", "delay_s", "lag_s", "noise_m", "age_s"),
+)
+
 
 class ResidualVectorEnv(VectorEnv):
     """All environments are lanes of one batched plant. ``config`` is a settings file."""
@@ -24,8 +34,10 @@ class ResidualVectorEnv(VectorEnv):
 
     def __init__(self, num_envs: int = 1, config: str | PathLike[str] | None = None) -> None:
         self.num_envs, self._config = num_envs, load_config(Path(config) if config else None)
-        inputs = len(columns(self._config.training.inputs))
-        self.single_observation_space = Box(-LIMIT, LIMIT, (inputs,), np.float32)
+        inputs = self._config.training.inputs or V0_INPUTS
+        self._config = self._config.changed({"training": {"inputs": inputs}})
+        width = len(columns(self._config.training.inputs))
+        self.single_observation_space = Box(-LIMIT, LIMIT, (width,), np.float32)
         self.single_action_space = Box(-1.0, 1.0, (2,), np.float32)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.action_space = batch_space(self.single_action_space, num_envs)

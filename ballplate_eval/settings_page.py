@@ -33,8 +33,8 @@ domains:
 ```
 
 A domain is `standard` plus the keys given, so a change to `standard` reaches every domain. Keys
-given for one of the benchmark's own domains are added to its changes. A name has at most 60
-characters and no comma.
+given for one of the nine published domains are added to its changes. Any other name is your own
+domain, and replaces a rough one of that name. A name has at most 60 characters and no comma.
 
 `make docs` writes this page from the declarations in the code.
 """

@@ -55,6 +55,23 @@ class Domain(Settings):
     push_m_s: KeyRange = _key(
         0.0, "m/s", "Speed that a push adds, at 6 s and every 5 s after.", 0, 2
     )
+    camera_latency_s: KeyRange = _key(
+        0.0, "s", "The measurement shows the ball this long ago.", 0, 0.5
+    )
+    camera_jitter_s: KeyRange = _key(
+        0.0, "s", "Each frame's age varies by up to this either way.", 0, 0.1
+    )
+    outlier_rate: KeyRange = _key(0.0, "", "Chance that a measurement is 40 mm off.", 0, 0.5)
+    dome_m: KeyRange = _key(
+        0.0, "m", "Fall of the surface, centre to edge. Negative is a bowl.", -0.02, 0.02
+    )
+    waviness_rad: KeyRange = _key(
+        0.0, "rad", "Slope of each of three waves in the surface.", 0, 0.05
+    )
+    imbalance_m: KeyRange = _key(0.0, "m", "Offset of the ball's centre of mass.", 0, 0.002)
+    swing_s: KeyRange = _key(
+        0.0, "s", "T in T² θ'' + `lag_s` θ' + θ = u: the arm can overshoot.", 0, 1
+    )
 
     @field_validator("*")
     @classmethod
@@ -81,8 +98,8 @@ def completed(ranges: Mapping[str, tuple[float, float]]) -> dict[str, tuple[floa
     return {key: ranges.get(key, field.default) for key, field in Domain.model_fields.items()}
 
 
-#: How each of the benchmark's domains differs from the defaults.
-CHANGES: dict[str, dict[str, Any]] = {
+#: How each domain of a suite differs from `standard`.
+_PUBLISHED: dict[str, dict[str, Any]] = {
     "standard": {},
     "slippery": {"friction": 0.2, "rolling_resistance": 0.0002},
     "sticky": {"friction": 0.9, "rolling_resistance": 0.01},
@@ -101,6 +118,28 @@ CHANGES: dict[str, dict[str, Any]] = {
         "delay_s": (0.0333, 0.2),
     },
 }
+_ROUGH: dict[str, dict[str, Any]] = {
+    "slow_camera": {"camera_latency_s": 0.1},
+    "flaky_camera": {"camera_latency_s": 0.05, "camera_jitter_s": 0.015, "outlier_rate": 0.01},
+    "warped_plate": {"dome_m": 0.002, "waviness_rad": 0.002},
+    "lopsided_ball": {"imbalance_m": 0.0002},
+    "springy_arm": {"lag_s": 0.1, "swing_s": 0.1},
+    "lab": {
+        "camera_latency_s": (0.03, 0.1),
+        "camera_jitter_s": (0.0, 0.01),
+        "outlier_rate": (0.0, 0.005),
+        "noise_m": (0.0005, 0.002),
+        "dome_m": (-0.002, 0.002),
+        "waviness_rad": (0.0, 0.002),
+        "imbalance_m": (0.0, 0.0002),
+        "delay_s": 0.0333,
+        "lag_s": (0.06, 0.15),
+        "swing_s": (0.02, 0.07),
+        "rolling_resistance": (0.0002, 0.005),
+    },
+}
+CHANGES = _PUBLISHED | _ROUGH
+SUITES = {"published": list(_PUBLISHED), "rough": list(_ROUGH), "all": list(CHANGES)}
 DOMAINS = {name: Domain(**changes) for name, changes in CHANGES.items()}
 
 
@@ -116,14 +155,23 @@ class DomainSection(Settings):
     )
 
 
+def built_on(name: str, in_file: bool) -> dict[str, Any]:
+    """What a domain has beside ``standard`` and a file's keys.
+
+    A file adds to one of the nine published domains. Any other name in it is the user's own.
+    """
+    return (_PUBLISHED if in_file else CHANGES).get(name, {})
+
+
 def on_standard(content: dict[str, Any]) -> dict[str, Any]:
     """A file's content with every domain built on ``standard``, so a change to that reaches all."""
     given = content.get("domains")
     if not isinstance(given, dict) or not all(isinstance(v, dict | None) for v in given.values()):
         return content  # validation says what is wrong, if anything is
-    standard = given.get("standard") or {}
+    standard = Domain().model_dump() | (given.get("standard") or {})
     domains = {
-        name: standard | CHANGES.get(name, {}) | (given.get(name) or {}) for name in CHANGES | given
+        name: standard | built_on(name, name in given) | (given.get(name) or {})
+        for name in CHANGES | given
     }
     return content | {"domains": domains}
 

@@ -14,6 +14,7 @@ from ballplate_control.arrays import Array, cross, dot, limit_norm
 from ballplate_control.geometry import GRAVITY, tilt_from_rotation
 from ballplate_control.rig import Rig
 from ballplate_sim.domains import Draw, direction, push_ticks
+from ballplate_sim.flaws import Flaws
 from ballplate_sim.scene import build_scene
 
 # Columns of MuJoCo's full physics state: time, qpos, qvel.
@@ -44,13 +45,14 @@ class World:
         self._pool = Rollout(nthread=threads if threads > 1 else 0)
         self._data = [mujoco.MjData(model) for _ in range(threads)]
         self._radius, self._edge = rig.ball.radius_m, rig.plate.size_m / 2
-        self._dt = rig.control.dt
+        self.dt = rig.control.dt
         self.state = np.zeros((lanes, 1 + model.nq + model.nv))
-        # Per substep: six joint targets, then a wrench on each body. The ball's torque is last.
+        # Per substep: six joint targets, then a wrench on each body. The ball's is last.
         self._inputs = np.zeros((lanes, substeps, model.nu + 6 * model.nbody))
         self._gravity, self._normal, self._plate_spin = np.zeros((3, lanes, 3))
         self._mass, self._inertia, self._rolling = np.zeros((3, lanes, 1))
         self._pushes, self._is_pushed = push_ticks(sys.maxsize, rig.control.rate_hz), False
+        self.flaws = Flaws(lanes, self._edge)
         #: Each lane's episode, and the ticks since its ball was put down.
         self.draws: dict[int, Draw] = {}
         self.tick = np.zeros(lanes, np.intp)
@@ -64,6 +66,7 @@ class World:
         values, model = draw.values, self.models[lane]
         self.draws[lane], self.tick[lane] = draw, 0
         self._is_pushed |= values["push_m_s"] > 0
+        self.flaws.reset(lane, draw)
         bias, mass = values["tilt_bias_rad"], values["ball_mass_kg"]
         down = np.array([*(math.sin(bias) * draw.bias_direction), -math.cos(bias)])
         model.opt.gravity = self._gravity[lane] = GRAVITY * values["gravity_scale"] * down
@@ -99,11 +102,11 @@ class World:
             self._give_pushes()
         self.tick += 1
         self._inputs[..., :6] = joint_targets
-        self._inputs[..., -3:] = self._rolling_torque()[:, None]
+        self._inputs[..., -6:] = self._wrench()[:, None]
         self._integrate(np.flatnonzero(np.isfinite(self.ball[:, 0])))
         pose = self.kinematics.plate_pose(self.state[:, JOINTS])
         tilt = tilt_from_rotation(pose[:, :3, :3])
-        self._plate_spin[:, :2] = (tilt - self.tilt)[:, ::-1] * (-1 / self._dt, 1 / self._dt)
+        self._plate_spin[:, :2] = (tilt - self.tilt)[:, ::-1] * (-1 / self.dt, 1 / self.dt)
         self.tilt, self._normal = tilt, pose[:, :3, 2].copy()
         ball = ((self.state[:, BALL] - pose[:, :3, 3])[:, None] @ pose[:, :3, :2])[:, 0]
         self.ball = np.where((np.abs(ball) <= self._edge).all(axis=1, keepdims=True), ball, np.nan)
@@ -135,19 +138,35 @@ class World:
         )
         self.state[lanes] = states[:, -1]
 
-    def _rolling_torque(self) -> Array:
-        """The torque that would stop the ball within a tick, up to what rolling resistance gives.
-
-        MuJoCo's own rolling friction gives too little, and a sign torque lets a ball creep.
-        """
+    def _wrench(self) -> Array:
+        """The force and the torque on each ball, ``(lanes, 6)``, which are held for a tick."""
         state, normal, radius = self.state, self._normal, self._radius
         spin = _rotate(state[:, BALL_QUAT_W], state[:, BALL_QUAT_XYZ], state[:, BALL_SPIN])
-        spin -= self._plate_spin
-        spin -= normal * dot(spin, normal)
+        rolling = spin - self._plate_spin
+        rolling -= normal * dot(rolling, normal)
+        pressing, wrench = np.abs(dot(self._gravity, normal)), np.zeros((len(state), 6))
+        # Rolling resistance is the torque that would stop the ball within a tick, up to its limit.
+        # MuJoCo's own rolling friction gives too little, and a sign torque lets a ball creep.
         # stop = -m r [r (1 + inertia) w / dt + n x g], limited to c r m |g . n|
-        stop = spin * (radius / self._dt * (1 + self._inertia)) + cross(normal, self._gravity)
-        limit = self._rolling * np.abs(dot(self._gravity, normal))
-        return -radius * self._mass * limit_norm(stop, limit)
+        stop = rolling * (radius / self.dt * (1 + self._inertia)) + cross(normal, self._gravity)
+        if self.flaws.present:
+            pull, moment = self._flaws_at_mid_tick(spin, pressing)
+            stop += cross(normal, pull) + moment / radius
+            wrench[:, :3], wrench[:, 3:] = self._mass * pull, self._mass * moment
+        wrench[:, 3:] -= radius * self._mass * limit_norm(stop, self._rolling * pressing)
+        return wrench
+
+    def _flaws_at_mid_tick(self, spin: Array, pressing: Array) -> tuple[Array, Array]:
+        """Per unit of mass: the pull of the slope, and the moment of the ball's weight."""
+        state, half = self.state, self.dt / 2
+        position = np.nan_to_num(self.ball) + half * state[:, BALL_VELOCITY][:, :2]
+        pull = np.zeros((len(state), 3))
+        pull[:, :2] = pressing * self.flaws.downhill(position)
+        pull -= self._normal * dot(pull, self._normal)
+        lever = _rotate(state[:, BALL_QUAT_W], state[:, BALL_QUAT_XYZ], self.flaws.imbalance)
+        angle = half * np.sqrt(dot(spin, spin)) + 1e-300
+        lever = _rotate(np.cos(angle / 2), spin * (half * np.sin(angle / 2) / angle), lever)
+        return pull, cross(lever, self._gravity)
 
 
 def _rotate(w: Array, xyz: Array, vector: Array) -> Array:

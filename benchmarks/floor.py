@@ -11,7 +11,7 @@ import torch
 
 from ballplate_control.references.shapes import SHAPES, References
 from ballplate_control.rig import Rig
-from ballplate_sim.domains import DOMAINS, draw
+from ballplate_sim.domains import DOMAINS, SUITES, draw
 
 SEEDS, TICKS, DT, RADIUS, EDGE = range(300), 75, 1 / 30, 0.02, 0.2285
 PID = Rig().pid
@@ -34,7 +34,7 @@ def kalman_gains():
 
 def main():
     torch.set_num_threads(1)
-    draws = [draw(domain, seed) for domain in DOMAINS.values() for seed in SEEDS]
+    draws = [draw(DOMAINS[name], seed) for name in SUITES["published"] for seed in SEEDS]
     value = {key: tensor([[each.values[key]] for each in draws]) for key in draws[0].values}
     gain = 9.81 * value["gravity_scale"] / (1 + value["ball_inertia"])
     bias = value["tilt_bias_rad"] * tensor([each.bias_direction for each in draws])
@@ -91,7 +91,7 @@ def main():
         actions.data.clamp_(-1, 1)
     dropped = (path.abs() > EDGE).any(2).any(0)
     for name, errors, drops in zip(
-        DOMAINS, rmse.detach().view(9, -1), dropped.view(9, -1), strict=True
+        SUITES["published"], rmse.detach().view(9, -1), dropped.view(9, -1), strict=True
     ):
         print(
             f"{name}: {1000 * errors.mean():.1f} mm; drops at seeds {drops.nonzero().flatten().tolist()}"

@@ -1,10 +1,11 @@
 """How well each controller does. Prints the tables of docs/results.md.
 
-python benchmarks/quality.py [domains] [fresh] [references] [beyond] [camera] [pushes]
+python benchmarks/quality.py [suites] [fresh] [references] [beyond] [camera] [pushes]
 """
 
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -57,25 +58,33 @@ def no_worse(cells):
     print(f"more drops than pid in {more or 'none'}; worst RMSE ratio {ratio:.2f}, in {name}\n")
 
 
-def domains():
-    cells = run("--controllers", "pid,pid_robust,residual,mpc", "--episodes", 300)
-    table(cells, "300 episodes")
-    for name, own in (cells["residual"] | {"mean": mean(cells["residual"])}).items():
-        mpc = (cells["mpc"] | {"mean": mean(cells["mpc"])})[name]
-        line(name, *(f"{own[key] / mpc[key]:.2f}" for key in ("rmse_m", "settled_rmse_m")))
-    print({name: round(rows["standard"]["tilt_rate_rms"], 3) for name, rows in cells.items()}, "\n")
+def suites():
+    everyone = ("--controllers", "pid,pid_robust,adaptive,residual,mpc")
+    with ThreadPoolExecutor() as pool:
+        runs = pool.map(
+            lambda suite: run(*everyone, "--suite", suite, "--episodes", 300),
+            ("published", "rough"),
+        )
+    for cells in runs:
+        table(cells, "300 episodes")
+        for name, rows in cells.items():
+            print(
+                name,
+                {key: f"{value:.4g}" for key, value in mean(rows).items()},
+                f"{next(iter(rows.values()))['tilt_rate_rms']:.3f}",
+            )
 
 
 def fresh():
-    table(
-        run("--controllers", "pid,residual", "--episodes", 1000, "--seed", 300),
-        "seeds 300-1299",
-    )
+    for suite in ("published", "rough"):
+        table(
+            run("--suite", suite, "--episodes", 100, "--seed", 300), "seeds 300-399", only_mean=True
+        )
 
 
 def references():
     for name in ("square", "figure8", "hold"):
-        cells = run("--reference", name, "--episodes", 300)
+        cells = run("--reference", name, "--suite", "all", "--episodes", 30)
         table(cells, name, only_mean=True)
         no_worse(cells)
 
@@ -89,19 +98,19 @@ def beyond():
             value = value if value >= LIMITS[key][0] else 0.8 * end
             if value != end:
                 rigs[f"{key} {value:.4g}"] = {key: value}
-    cells = run("--episodes", 300, domains=rigs)
+    cells = run("--episodes", 30, domains=rigs)
     table(cells, "beyond")
     no_worse(cells)
 
 
 def camera():
-    chosen = ("--controllers", "residual", "--episodes", 5)
+    chosen = ("--controllers", "residual", "--episodes", 2, "--suite", "rough")
     cells = {
         "position": run(*chosen)["residual"],
         "camera": run(*chosen, "--sensing", "camera")["residual"],
         "camera, graph": run(*chosen, "--sensing", "camera", "--graph")["residual"],
     }
-    table(cells, "5 episodes")
+    table(cells, "2 episodes")
     ratios = [
         row["settled_rmse_m"] / cells["position"][name]["settled_rmse_m"]
         for name, row in cells["camera"].items()
@@ -114,12 +123,12 @@ def camera():
 
 
 def pushes():
-    everyone = ("--controllers", "pid,pid_robust,residual,mpc", "--episodes", 300)
+    everyone = ("--controllers", "pid,pid_robust,adaptive,residual,mpc", "--episodes", 100)
     for name, rows in run(*everyone, domains={"pushed": {"push_m_s": 0.1}}).items():
         line(name, shown(rows["pushed"]), f"{rows['pushed']['recovery_s']:.2f} s")
 
 
 if __name__ == "__main__":
-    for part in (domains, fresh, references, beyond, camera, pushes):
+    for part in (suites, fresh, references, beyond, camera, pushes):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

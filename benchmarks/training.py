@@ -1,6 +1,6 @@
-"""Training speed beside Stable-Baselines3, and the time to beat the published residual.
+"""Training speed beside Stable-Baselines3, and adapting a policy beside training afresh.
 
-    python benchmarks/training.py [speed] [quality] [step]
+    python benchmarks/training.py [speed] [adapt] [step]
 
 Both learners get the same task, with MuJoCo in the loop. Stable-Baselines3 runs the published
 recipe on the batched plant, which is faster for it than 16 separate environments, with whichever
@@ -15,7 +15,8 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from measure import ballplate, summary_of
+from measure import ballplate
+from quality import run, table
 from stable_baselines3 import PPO
 from stable_baselines3.common.vec_env import VecEnv
 
@@ -24,29 +25,27 @@ from ballplate_control.controllers.policy import load_policy
 from ballplate_control.references.shapes import SHAPES, References
 from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
-from ballplate_eval.gym import ResidualEnv
+from ballplate_eval.gym import V0_INPUTS, ResidualEnv
 from ballplate_eval.training.learner import Learner
 from ballplate_eval.training.task import Task
 from ballplate_sim.domains import DOMAINS, draw
 from ballplate_sim.plant import Plant
 
-# Drop rate and RMSE of the residual at https://holdurpla7e.org/results/, in the domains' order.
-PUBLISHED = dict(
-    zip(
-        DOMAINS,
-        zip(
-            (0.0, 0.03, 0.0, 0.03, 0.27, 0.03, 0.03, 0.2, 0.07),
-            (0.036, 0.038, 0.035, 0.039, 0.070, 0.037, 0.040, 0.054, 0.041),
-            strict=True,
-        ),
-        strict=True,
-    )
-)
+# Its lag and its rolling resistance lie outside the training ranges.
+ODD_RIG = {
+    "lag_s": 0.32,
+    "delay_s": 0.0333,
+    "rolling_resistance": 0.018,
+    "noise_m": 0.001,
+}
 
 
 class BatchedTask(VecEnv):
     def __init__(self, lanes):
-        self.task, spaces = Task(Config(), lanes, 0), ResidualEnv()
+        self.task, spaces = (
+            Task(Config().changed({"training": {"inputs": V0_INPUTS}}), lanes, 0),
+            ResidualEnv(),
+        )
         super().__init__(lanes, spaces.observation_space, spaces.action_space)
 
     def reset(self):
@@ -84,7 +83,7 @@ def speed():
         rate = model.num_timesteps / (time.perf_counter() - start)
         print(f"Stable-Baselines3, {threads} thread(s): {rate:,.0f} steps/s")
         theirs = max(theirs, rate)
-    learner = Learner(Config(), 0)
+    learner = Learner(Config().changed({"training": {"inputs": V0_INPUTS}}), 0)
     start = time.perf_counter()
     for _ in range(20):
         learner.update(0.0)
@@ -92,20 +91,23 @@ def speed():
     print(f"ballplate: {ours:,.0f} steps/s, {ours / theirs:.1f}x")
 
 
-def quality():
+def adapt():
+    """Record the odd rig, identify it, and train for it from the shipped policy and from nothing."""
+    sys.path.append(str(Path(__file__).parents[1] / "test/support"))
+    from rig_bags import record
+
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        run = ballplate("train", "--out", folder / "train", "--steps", "2e6")
-        policy = ("--controllers", "residual", "--policy", folder / "train/policy.npz")
-        ballplate("benchmark", "--out", folder / "run", *policy)
-        rows = summary_of(folder / "run")
-    beaten = sum(
-        row["drop_rate"] <= PUBLISHED[row["domain"]][0]
-        and row["rmse_m"] <= PUBLISHED[row["domain"]][1]
-        for row in rows
-    )
-    rmse = 1000 * np.mean([row["rmse_m"] for row in rows])
-    print(f"2 million steps: {run}; RMSE {rmse:.1f} mm; published residual beaten in {beaten} of 9")
+        record(folder / "bag", "figure8", 60, **ODD_RIG).close()
+        ballplate("identify", folder / "bag")
+        policies = ["--policy", "shipped"]
+        for name, start in (("adapted", ("--init", "shipped")), ("afresh", ())):
+            cost = ballplate(
+                "train", "--config", folder / "bag/domain.yaml", "--out", folder / name, *start
+            )
+            print(f"{name}: {cost}", flush=True)
+            policies += ["--policy", folder / name / "policy.npz"]
+        table(run(*policies, "--episodes", 300, domains={"odd": ODD_RIG}), "The true rig")
 
 
 def step():
@@ -125,6 +127,6 @@ def step():
 
 
 if __name__ == "__main__":
-    for part in (speed, quality, step):
+    for part in (speed, adapt, step):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -65,6 +65,13 @@ domains:
     lag_s: 0.15                         # The actuator's time constant. From 0 to 2. [s]
     tilt_bias_rad: 0.005                # Level error that the joints do not show. From 0 to 0.1. [rad]
     push_m_s: 0.0                       # Speed that a push adds, at 6 s and every 5 s after. From 0 to 2. [m/s]
+    camera_latency_s: 0.0               # The measurement shows the ball this long ago. From 0 to 0.5. [s]
+    camera_jitter_s: 0.0                # Each frame's age varies by up to this either way. From 0 to 0.1. [s]
+    outlier_rate: 0.0                   # Chance that a measurement is 40 mm off. From 0 to 0.5.
+    dome_m: 0.0                         # Fall of the surface, centre to edge. Negative is a bowl. From -0.02 to 0.02. [m]
+    waviness_rad: 0.0                   # Slope of each of three waves in the surface. From 0 to 0.05. [rad]
+    imbalance_m: 0.0                    # Offset of the ball's centre of mass. From 0 to 0.002. [m]
+    swing_s: 0.0                        # T in T² θ'' + `lag_s` θ' + θ = u: the arm can overshoot. From 0 to 1. [s]
   slippery: {friction: 0.2, rolling_resistance: 0.0002}
   sticky: {friction: 0.9, rolling_resistance: 0.01}
   heavy_ball: {ball_mass_kg: 0.005, ball_inertia: 0.4}
@@ -73,3 +80,9 @@ domains:
   noisy_vision: {noise_m: 0.005}
   high_latency: {delay_s: 0.2}
   full_dr: {gravity_scale: [0.5, 1.5], friction: [0.2, 0.9], rolling_resistance: [0.0002, 0.01], ball_mass_kg: [0.002, 0.005], ball_inertia: [0.4, 0.6667], noise_m: [0.0, 0.005], delay_s: [0.0333, 0.2]}
+  slow_camera: {camera_latency_s: 0.1}
+  flaky_camera: {camera_latency_s: 0.05, camera_jitter_s: 0.015, outlier_rate: 0.01}
+  warped_plate: {dome_m: 0.002, waviness_rad: 0.002}
+  lopsided_ball: {imbalance_m: 0.0002}
+  springy_arm: {lag_s: 0.1, swing_s: 0.1}
+  lab: {camera_latency_s: [0.03, 0.1], camera_jitter_s: [0.0, 0.01], outlier_rate: [0.0, 0.005], noise_m: [0.0005, 0.002], dome_m: [-0.002, 0.002], waviness_rad: [0.0, 0.002], imbalance_m: [0.0, 0.0002], delay_s: 0.0333, lag_s: [0.06, 0.15], swing_s: [0.02, 0.07], rolling_resistance: [0.0002, 0.005]}

@@ -10,6 +10,15 @@ plate:
 ball:
   # radius_m: 0.02                    # Radius. [m]
 
+camera:
+  # height_m: 0.8                     # Height above the plate's centre. [m]
+  # width_px: 960                     # Width of the simulated image. [px]
+  # height_px: 540                    # Height of the simulated image. [px]
+  # fov_deg: 42.0                     # Simulated vertical field of view. [°]
+  # offset_m: [0.0, 0.0]              # The simulated camera's x and y above the level plate. [m]
+  # yaw_deg: 0.0                      # Turn of the simulated camera about the plate's z axis. [°]
+  # latency_s: 0.0                    # First guess of the time from exposure to arrival; 0 if unknown. [s]
+
 control:
   # rate_hz: 30.0                     # Ticks a second. [Hz]
   # tilt_limit_rad: 0.15              # Largest norm of a tilt command. [rad]
@@ -41,15 +50,6 @@ safety:
 markers:
   # size_m: 0.04                      # Side of a marker's black square. [m]
   # offset_m: 0.2                     # Distance of their centres along x and y. [m]
-
-camera:
-  # height_m: 0.8                     # Height above the plate's centre. [m]
-  # width_px: 960                     # Width of the simulated image. [px]
-  # height_px: 540                    # Height of the simulated image. [px]
-  # fov_deg: 42.0                     # Simulated vertical field of view. [°]
-  # offset_m: [0.0, 0.0]              # The simulated camera's x and y above the level plate. [m]
-  # yaw_deg: 0.0                      # Turn of the simulated camera about the plate's z axis. [°]
-  # latency_s: 0.0                    # Time from exposure to the image's arrival. [s]
 
 tracker:
   # hue_deg: 26.0                     # The ball's hue: 0 red, 120 green, 240 blue. [°]
@@ -90,6 +90,12 @@ mpc:
   # admm_rho: 0.00699                 # The solver's step parameter. [m² s/rad²]
   # edge_m: 0.0206                    # Distance from the edge at which a predicted position is penalised. [m]
   # edge_weight: 2.96                 # Weight of positions that near the edge.
+
+adaptive:
+  # kp: 22.0                          # Acceleration per metre of error. [1/s²]
+  # kd: 11.0                          # Acceleration per m/s of error. [1/s]
+  # tilt: 12.0                        # Rate at which the tilt's error is closed, beyond the arm's own. [1/s]
+  # smoothing: 0.05                   # Weight of the last command, beside 1 for the law's.
 
 kalman:
   # acceleration_m_s2: 0.5            # Process noise, one sigma. [m/s²]

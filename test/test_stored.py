@@ -9,8 +9,9 @@ from commands import ROOT, episodes, refuse, succeed
 from ballplate_control.controllers.policy import load_policy
 from ballplate_control.rig import load_rig
 from ballplate_control.settings import read_yaml
-from ballplate_eval.benchmark.csv_rows import from_csv
+from ballplate_eval.benchmark.csv_rows import from_csv, to_csv
 from ballplate_eval.config import load_config
+from ballplate_sim.domains import SUITES, Domain
 
 STORED = ROOT / "test/stored/format_1"
 SWEEP = (
@@ -53,10 +54,23 @@ def test_a_finished_sweep_is_recognised_and_left_alone(tmp_path):
         assert (tmp_path / "sweep" / file.name).read_bytes() == file.read_bytes()
 
 
-def test_an_unfinished_sweep_resumes_with_its_parts(tmp_path):
-    succeed(*SWEEP, "unfinished_sweep")
-    for name in ("episodes.csv", "summary.csv"):
-        assert_holds(tmp_path / "unfinished_sweep" / name, STORED / "sweep" / name, abs=1e-6)
+@pytest.mark.parametrize("policy", ["policy.npz", "shipped"])
+def test_an_unfinished_sweep_resumes_with_the_parts_that_still_hold(tmp_path, policy):
+    stored, sweep = episodes(STORED / "sweep"), tmp_path / "unfinished_sweep"
+    old_part = to_csv(
+        [row | {"steps": 7} for row in stored.values() if row["controller"] == "residual"]
+    )
+    (sweep / "parts/residual.0000000.csv").write_bytes(old_part)
+    assert "has changed residual" in succeed(
+        *(policy if each == "policy.npz" else each for each in SWEEP), sweep
+    )
+    assert [path.read_bytes() for path in sweep.glob("superseded-*/*.csv")] == [old_part]
+    assert list(episodes(sweep)) == list(stored)
+    for key, row in episodes(sweep).items():
+        kept = ("steps", "lag_s") if row["controller"] == "residual" else stored[key]
+        assert [row[name] for name in kept] == pytest.approx(
+            [stored[key][name] for name in kept], nan_ok=True
+        )
     assert (tmp_path / "unfinished_sweep/maps.png").stat().st_size > 10_000
 
 
@@ -103,3 +117,20 @@ def test_a_settings_file_keeps_every_value(tmp_path, name):
     path = tmp_path / f"{name}.yaml"
     assert_within(read_yaml(path), load_config(path).model_dump(mode="json"))
     assert load_rig(path) == load_config(path).rig()
+
+
+def test_a_files_own_domain_keeps_its_meaning_under_a_name_of_the_rough_suite(tmp_path):
+    (tmp_path / "mine.yaml").write_text("episode: {ticks: 2}\ndomains: {lab: {delay_s: 0.1}}")
+    assert load_config(tmp_path / "mine.yaml").domains["lab"] == Domain(delay_s=0.1)
+    succeed(
+        "benchmark",
+        "--config",
+        "mine.yaml",
+        "--episodes",
+        1,
+        "--controllers",
+        "pid",
+        "--out",
+        "new",
+    )
+    assert [domain for domain, _, _ in episodes(tmp_path / "new")] == [*SUITES["published"], "lab"]

@@ -98,6 +98,13 @@ class Safety:
         """The plate's tilt, from the joints."""
         return self.motion.measured_tilt(self.driver.joints)
 
+    def commanded_tilt(self) -> Array:
+        """The tilt of the last joint angles that were sent; while silent, the measured one."""
+        if self.state is State.DISABLED:
+            return self.measured_tilt()
+        homing = self.state in (State.HOMING, State.STARTING)
+        return self.motion.measured_tilt(self.motion.command) if homing else self.motion.tilt
+
     def _watch(self, now: float) -> None:
         """Stop the stream and latch, if the arm cannot be trusted to follow."""
         if self.state is State.DISABLED:

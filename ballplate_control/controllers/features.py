@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballplate_control.arrays import Array
-from ballplate_control.estimation.observer import Estimate, heading
+from ballplate_control.estimation.observer import Estimate
+from ballplate_control.estimation.rolling import heading
 from ballplate_control.tick import PREVIEW_S, Tick
 
 #: No normalised input is larger.
@@ -21,33 +22,34 @@ class Signals:
     """One tick's sources of features, and the terms that several features have in common."""
 
     def __init__(
-        self,
-        tick: Tick,
-        estimate: Estimate,
-        pid: Array,
-        integral: Array,
-        last_command: Array,
-        edge_m: float,
+        self, tick: Tick, pid: Array, integral: Array, last_command: Array, edge_m: float
     ) -> None:
-        self.tick, self.estimate, self.pid, self.integral = tick, estimate, pid, integral
-        self.last_command, self.edge_m = last_command, edge_m
-        reference, delay = tick.reference, estimate.delay_s
+        self.tick, self.pid, self.integral = tick, pid, integral
+        self.last_command, self.edge_m, reference = last_command, edge_m, tick.reference
         self.target, self.target_velocity = reference.position[:, 0], reference.velocity[:, 0]
-        acceleration = reference.acceleration[:, 0]
-        jerk = (reference.acceleration[:, 1] - acceleration) / PREVIEW_S[1]
+        straight = self.target[:, None] + PREVIEW_S[:, None] * self.target_velocity[:, None]
+        #: How far the path leaves its tangent, at each time of the preview.
+        self.bend = reference.position - straight
+
+    def add_estimate(self, estimate: Estimate) -> None:
+        """Add the terms that need the observer."""
+        self.estimate, delay, accelerations = (
+            estimate,
+            estimate.delay_s,
+            self.tick.reference.acceleration,
+        )
+        acceleration = accelerations[:, 0]
+        jerk = (accelerations[:, 1] - acceleration) / PREVIEW_S[1]
         next_velocity = self.target_velocity + delay * acceleration
         next_target = self.target + 0.5 * delay * (self.target_velocity + next_velocity)
         #: The errors at the time when a command sent now begins to act.
         self.next_error = next_target - estimate.next_position
         self.next_velocity_error = next_velocity - estimate.next_velocity
-        wanted = acceleration + (delay + estimate.lag_s) * jerk
-        #: The tilt that holds the ball on the path, by the time that the plate can reach it.
-        self.needed = (
-            wanted - estimate.disturbance + estimate.drag * heading(next_velocity)
-        ) / estimate.gain
-        straight = self.target[:, None] + PREVIEW_S[:, None] * self.target_velocity[:, None]
-        #: How far the path leaves its tangent, at each time of the preview.
-        self.bend = reference.position - straight
+        forces = estimate.disturbance - estimate.drag * heading(next_velocity)
+        #: The tilt that holds the ball on the path then, and the command that keeps up with it.
+        self.holding = (acceleration + delay * jerk - forces) / estimate.gain
+        change = jerk - estimate.slope_rate - estimate.wobble.rate
+        self.needed = self.holding + estimate.lag_s * change / estimate.gain
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,8 @@ class Feature:
     size: float
     formula: Callable[[Signals], Array]
     centre: float = 0.0
+    #: Whether it does without the observer. A policy of such features alone runs none.
+    raw: bool = False
 
 
 class Vector(Feature):
@@ -65,6 +69,10 @@ class Vector(Feature):
 
 class Scalar(Feature):
     """``(lanes, 1)``, without a direction."""
+
+
+def _or_zero(values: Array) -> Array:
+    return np.where(np.isnan(values), 0.0, values)
 
 
 def _overrun(s: Signals) -> Array:
@@ -87,17 +95,17 @@ FEATURES: dict[str, Feature] = {
         0.015, lambda s: s.next_velocity_error / s.estimate.gain
     ),
     "next_tilt_error": Vector(0.045, lambda s: s.needed - s.estimate.next_tilt),
-    "tilt": Vector(0.1, lambda s: s.tick.tilt),
+    "tilt": Vector(0.1, lambda s: s.tick.tilt, raw=True),
     "needed_tilt": Vector(0.05, lambda s: s.needed),
     "needed_tilt_minus_pid": Vector(0.045, lambda s: s.needed - s.pid),
-    "last_command_minus_pid": Vector(0.045, lambda s: s.last_command - s.pid),
-    "pid_integral": Vector(0.03, lambda s: s.integral),
+    "last_command_minus_pid": Vector(0.045, lambda s: s.last_command - s.pid, raw=True),
+    "pid_integral": Vector(0.03, lambda s: s.integral, raw=True),
     "next_position": Vector(0.15, lambda s: s.estimate.next_position),
     "overrun": Vector(0.04, _overrun),
-    "reference_velocity": Vector(0.15, lambda s: s.target_velocity),
-    "reference_bend_0.35s": Vector(0.02, lambda s: s.bend[:, 2]),
-    "reference_bend_0.7s": Vector(0.05, lambda s: s.bend[:, 4]),
-    "reference_bend_1s": Vector(0.1, lambda s: s.bend[:, 5]),
+    "reference_velocity": Vector(0.15, lambda s: s.target_velocity, raw=True),
+    "reference_bend_0.35s": Vector(0.02, lambda s: s.bend[:, 2], raw=True),
+    "reference_bend_0.7s": Vector(0.05, lambda s: s.bend[:, 4], raw=True),
+    "reference_bend_1s": Vector(0.1, lambda s: s.bend[:, 5], raw=True),
     "gain": Scalar(2.5, lambda s: s.estimate.gain, centre=6.0),
     "gain_sigma": Scalar(1.0, lambda s: s.estimate.gain_sigma, centre=0.5),
     "drag": Scalar(0.03, lambda s: s.estimate.drag, centre=0.03),
@@ -105,6 +113,21 @@ FEATURES: dict[str, Feature] = {
     "lag_s": Scalar(0.06, lambda s: s.estimate.lag_s, centre=0.13),
     "noise_m": Scalar(0.002, lambda s: s.estimate.noise_m, centre=0.003),
     "age_s": Scalar(1.0, lambda s: np.minimum(s.estimate.age_s, 3.0), centre=2.0),
+    "tilt_error_times_lag": Vector(
+        0.007, lambda s: (s.holding - s.estimate.next_tilt) * s.estimate.lag_s
+    ),
+    "wobble_rate": Vector(0.2, lambda s: s.estimate.wobble.rate),
+    "tilt_rate": Vector(0.3, lambda s: s.estimate.tilt_rate),
+    "unexplained_motion": Scalar(0.15, lambda s: s.estimate.unexplained, centre=0.1),
+    "latency_s": Scalar(0.06, lambda s: s.estimate.latency_s, centre=0.05),
+    "latency_sigma_s": Scalar(0.025, lambda s: s.estimate.latency_sigma_s, centre=0.015),
+    "roughness": Scalar(0.03, lambda s: s.estimate.roughness, centre=0.015),
+    "pid": Vector(0.1, lambda s: s.pid, raw=True),
+    "kalman_position": Vector(0.15, lambda s: _or_zero(s.tick.position), raw=True),
+    "kalman_error": Vector(0.05, lambda s: _or_zero(s.target - s.tick.position), raw=True),
+    "kalman_velocity_error": Vector(
+        0.15, lambda s: _or_zero(s.target_velocity - s.tick.velocity), raw=True
+    ),
 }
 
 
@@ -126,6 +149,7 @@ class PolicyInput:
     """Turns a tick's signals into a policy's input."""
 
     def __init__(self, features: Sequence[str]) -> None:
+        self.needs_observer = not all(FEATURES[name].raw for name in features)
         self._formulas = [FEATURES[name].formula for name in features]
         entries = [FEATURES[name] for name in features for _ in columns([name])]
         self._centre, self._size = np.array([(each.centre, each.size) for each in entries]).T.copy()

@@ -10,7 +10,8 @@ import numpy as np
 from ballplate_control.arrays import Array, limit_norm
 from ballplate_control.base_rig import BaseRig
 from ballplate_control.estimation.actuator_model import step_response
-from ballplate_control.estimation.observer import Estimate, Observer, heading
+from ballplate_control.estimation.observer import Estimate, Observer
+from ballplate_control.estimation.rolling import heading
 from ballplate_control.settings import Settings, setting
 from ballplate_control.tick import PREVIEW_S, Tick
 
@@ -49,7 +50,7 @@ class Mpc:
 
     def __init__(self, rig: BaseRig, lanes: int, weights: MpcSettings) -> None:
         control, ball_m, edge_m = rig.control, rig.ball.radius_m, rig.plate.size_m / 2
-        self._observer = Observer(control, ball_m, lanes)
+        self._observer = Observer(rig, lanes)
         self._limit, self._radius, self._rho = control.tilt_limit_rad, ball_m, weights.admm_rho
         self._safe_m, self._edge_weight = edge_m - weights.edge_m, weights.edge_weight
         spans = _SPANS * np.append(np.ones(len(_SPANS) - 1), weights.final)
@@ -89,10 +90,12 @@ class Mpc:
         )
         steps = np.concatenate([gain * twice - self._radius * lagged, gain * once], axis=1)
         drag = estimate.drag * heading(estimate.next_velocity + tick.reference.velocity[:, 2])
-        acceleration = gain * tilt + (estimate.disturbance - drag)[:, None]
+        acceleration = gain * tilt + (estimate.slope - drag)[:, None]
         velocity = estimate.next_velocity[:, None] + ahead * acceleration
         position = estimate.next_position[:, None] + ahead * (velocity - 0.5 * ahead * acceleration)
-        held = np.concatenate([position, velocity], axis=1)
+        once, twice = estimate.wobble.integrals(ahead[..., 0])
+        bend = 0.5 * ahead * ahead * estimate.slope_rate[:, None]
+        held = np.concatenate([position + twice + ahead / 3 * bend, velocity + once + bend], axis=1)
         return steps @ _DIFFERENCE, held - steps[..., :1] * tilt
 
     def _solve(self, inverse: Array, pull: Array) -> None:

@@ -20,6 +20,8 @@ class Entry:
     #: ``module:Class``, in this folder.
     location: str
     node: str = "controller_node"
+    #: Raised whenever its results change, so that a resumed sweep mixes no old ones in.
+    revision: int = 1
 
     def load(self) -> Any:
         """The class."""
@@ -30,8 +32,9 @@ class Entry:
 CONTROLLERS = {
     "pid": Entry("pid:Pid", "pid_node"),
     "pid_robust": Entry("pid:RobustPid", "pid_node"),
-    "residual": Entry("residual:PolicyResidual", "residual_node"),
-    "mpc": Entry("mpc:Mpc", "mpc_node"),
+    "residual": Entry("residual:PolicyResidual", "residual_node", revision=2),
+    "mpc": Entry("mpc:Mpc", "mpc_node", revision=2),
+    "adaptive": Entry("adaptive:Adaptive"),
 }
 #: The name of the controller that a user's own node is.
 OWN_NODE = "node"

@@ -38,7 +38,7 @@ class Residual:
         self, rig: BaseRig, lanes: int, settings: ResidualSettings, features: Sequence[str]
     ) -> None:
         self._pid = Pid(rig, lanes, rig.section("pid"))
-        self._observer = Observer(rig.control, rig.ball.radius_m, lanes)
+        self._observer = Observer(rig, lanes)
         self._input = PolicyInput(features)
         self._edge, self._limit = rig.plate.size_m / 2, rig.control.tilt_limit_rad
         self._bound, self._ramp = settings.bound * self._limit, rig.control.dt / RAMP_S
@@ -47,19 +47,23 @@ class Residual:
         #: Which lanes have had an action that is not finite.
         self.failed = np.zeros((lanes, 1), bool)
         self._applied, self._action = np.full((lanes, 1), self.scale), np.zeros((lanes, 2))
+        self._command = np.zeros((lanes, 2))
 
     def reset(self, lanes: Lanes = ALL) -> None:
         """Begin a new episode in these lanes."""
         self._pid.reset(lanes)
         self._observer.reset(lanes)
         self.failed[lanes], self._applied[lanes], self._action[lanes] = False, self.scale, 0.0
+        self._command[lanes] = 0.0
 
     def observe(self, tick: Tick, pid: PidOutput | None = None) -> Array:
         """The policy's input. ``pid`` is for a PID that runs elsewhere, as in ``pid_node``."""
         self._base, integral = pid or (self._pid.step(tick), self._pid.integral)
-        self._seen, estimate = np.isfinite(tick.position), self._observer.step(tick)
-        last_command = self._observer.actuator.commands[..., 0]
-        return self._input(Signals(tick, estimate, self._base, integral, last_command, self._edge))
+        self._seen = np.isfinite(tick.position)
+        signals = Signals(tick, self._base, integral, self._command, self._edge)
+        if self._input.needs_observer:
+            signals.add_estimate(self._observer.step(tick))
+        return self._input(signals)
 
     def act(self, action: Array) -> Array:
         """The limited command, in radians."""
@@ -73,9 +77,9 @@ class Residual:
             self._applied + self._ramp,
         )
         correction = np.where(self._seen, (self._applied * self._bound) * self._action, 0.0)
-        command = limit_norm(self._base + correction, self._limit)
+        self._command = command = limit_norm(self._base + correction, self._limit)
         self._observer.record(command)
-        return command
+        return command.copy()
 
 
 class PolicyResidual(Residual):

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from ballplate_control.arrays import ALL, Array, Lanes
+from ballplate_control.arrays import ALL, Array, Lanes, dot
 from ballplate_control.tick import ControlSettings
 
 #: The longest delay that can be found.
 COMMAND_HISTORY_S = 0.37
-MEMORY_S = 7.0
+#: The fit forgets over this much motion. A tilt slower than this (rad/s) counts as none.
+MEMORY_S, STILL_RAD_S = 7.0, 0.02
 PRIOR_LAG_S = 0.13
 #: The prior on the lag counts as one sample with this squared gap between command and tilt.
 PRIOR_WEIGHT_RAD2 = 1e-5
@@ -39,6 +40,8 @@ class ActuatorModel:
         self._gap2, self._gap_change = np.zeros((2, lanes, len(self._ages)))
         self._change2 = np.zeros((lanes, 1))
         self.delay_s, self.lag_s = np.zeros((2, lanes, 1))
+        #: The fraction of the motion that the fit leaves unexplained, as with a springy arm.
+        self.unexplained = np.zeros((lanes, 1))
 
     def reset(self, lanes: Lanes = ALL) -> None:
         """Forget the commands and the fit."""
@@ -49,16 +52,21 @@ class ActuatorModel:
         """Note the command of this tick."""
         self.commands = np.concatenate([command[..., None], self.commands[..., :-1]], axis=2)
 
+    def amend(self, followed: Array) -> None:
+        """Replace the last command by the one that the arm was really given, if that is known."""
+        self.commands[..., 0] = np.where(np.isfinite(followed), followed, self.commands[..., 0])
+
     def update(self, previous_tilt: Array, tilt: Array) -> None:
         """Learn from the last tick's motion. An axis at its rate limit says nothing of the lag."""
         change = tilt - previous_tilt
         usable = np.abs(change) < self._unsaturated
         change = change * usable
         gap = (self.commands - previous_tilt[..., None]) * usable[..., None]
-        keep = 1 - self._dt / MEMORY_S
+        change2 = dot(change, change)
+        keep = 1 - (self._dt / MEMORY_S) * change2 / (change2 + (STILL_RAD_S * self._dt) ** 2)
         self._gap2 = keep * self._gap2 + np.einsum("lid,lid->ld", gap, gap)
         self._gap_change = keep * self._gap_change + np.einsum("lid,li->ld", gap, change)
-        self._change2 = keep * self._change2 + np.einsum("li,li->l", change, change)[:, None]
+        self._change2 = keep * self._change2 + change2
 
         gap_change = self._gap_change + PRIOR_WEIGHT_RAD2 * self._prior_rate
         rate = gap_change / (self._gap2 + PRIOR_WEIGHT_RAD2)
@@ -67,6 +75,8 @@ class ActuatorModel:
         weight = self._prior / (fit_error * fit_error * fit_error)
         weight /= weight.sum(axis=1, keepdims=True)
         self.delay_s = self._dt * (weight * self._ages).sum(axis=1, keepdims=True)
+        mean_error = (weight * fit_error).sum(axis=1, keepdims=True)
+        self.unexplained = np.sqrt(mean_error / (self._change2 + 100 * floor))
         mean_rate = (weight * rate).sum(axis=1, keepdims=True)
         self.lag_s = -self._dt / np.log1p(-mean_rate.clip(0.03, 0.95))
 

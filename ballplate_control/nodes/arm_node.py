@@ -102,7 +102,9 @@ class ArmNode(BaseNode):
             self._send(now)
         if not safety.driver.joints_problem(now, self.rig.safety.joints_timeout_s):
             tilt, header = safety.measured_tilt(), m.make_header(self.now_ns(), safety.epoch)
-            self._plate.publish(m.joint_state(header, list(m.TILT), position=tilt))
+            self._plate.publish(
+                m.joint_state(header, list(m.TILT), position=tilt, effort=safety.commanded_tilt())
+            )
 
     def _send(self, now: float) -> None:
         joints = self._safety.step(now)

@@ -10,8 +10,8 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
+from ballplate_control.geometry import CameraSettings
 from ballplate_control.settings import read_yaml
-from ballplate_control.vision.vision_settings import CameraSettings
 
 #: How many distortion coefficients each lens model has.
 COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}

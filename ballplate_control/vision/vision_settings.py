@@ -1,4 +1,4 @@
-"""Settings of the markers, the camera and the tracker."""
+"""Settings of the markers and the tracker."""
 
 from pydantic import model_validator
 
@@ -17,22 +17,6 @@ class MarkerSettings(Settings):
         if self.offset_m < self.size_m:
             raise ValueError("the markers are too close together: offset_m must be at least size_m")
         return self
-
-
-class CameraSettings(Settings):
-    """The overhead camera. A real camera's lens comes from its `camera_info`."""
-
-    height_m: float = setting(0.8, "m", "Height above the plate's centre.", ge=0.2, le=5)
-    width_px: int = setting(960, "px", "Width of the simulated image.", ge=64, le=4096)
-    height_px: int = setting(540, "px", "Height of the simulated image.", ge=64, le=4096)
-    fov_deg: float = setting(42.0, "°", "Simulated vertical field of view.", ge=5, le=120)
-    offset_m: tuple[float, float] = setting(
-        (0.0, 0.0), "m", "The simulated camera's x and y above the level plate."
-    )
-    yaw_deg: float = setting(
-        0.0, "°", "Turn of the simulated camera about the plate's z axis.", ge=-360, le=360
-    )
-    latency_s: float = setting(0.0, "s", "Time from exposure to the image's arrival.", ge=0, le=1)
 
 
 class TrackerSettings(Settings):
@@ -66,5 +50,4 @@ class VisionRig(BaseRig):
     """The sections that the tracker reads."""
 
     markers: MarkerSettings = MarkerSettings()
-    camera: CameraSettings = CameraSettings()
     tracker: TrackerSettings = TrackerSettings()

@@ -15,8 +15,8 @@ from ballplate_control.errors import UserError, unknown
 from ballplate_control.references.lookup import find_shape
 from ballplate_control.settings import Settings, setting
 from ballplate_eval.benchmark.request import Request, split
-from ballplate_eval.config import Config, load_config
-from ballplate_sim.domains import Draw, draw
+from ballplate_eval.config import Config, differences, load_config
+from ballplate_sim.domains import SUITES, Draw, draw
 
 MAX_EPISODES = 2_000_000
 #: A batch holds at most this many ticks over all its lanes, which bounds the memory.
@@ -93,7 +93,7 @@ def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
     """The plan and its policies, or an error that says what is wrong with the request."""
     config = load_config(Path(request.config) if request.config else None)
     numbers = {name: getattr(request, name) for name in RunOptions.model_fields}
-    domains = split(request.domains) or list(config.domains)
+    domains = _domain_names(request, config)
     for name in domains:
         if name not in config.domains:
             raise unknown("domain", name, config.domains)
@@ -119,6 +119,18 @@ def check_size(plan: Plan) -> Plan:
     if plan.episodes > MAX_EPISODES:
         raise UserError(f"{plan.episodes:,} episodes are more than the limit of {MAX_EPISODES:,}")
     return plan
+
+
+def _domain_names(request: Request, config: Config) -> list[str]:
+    if request.suite and request.suite not in SUITES:
+        raise unknown("suite", request.suite, SUITES)
+    if request.suite and split(request.domains):
+        raise UserError("--suite and --domains both choose the domains; give one of them")
+    if request.suite == "all":
+        return list(config.domains)
+    own = [] if request.suite else differences(config).get("domains", {})
+    suite = SUITES[request.suite or "published"]
+    return split(request.domains) or list(dict.fromkeys([*suite, *own]))
 
 
 def _check_controllers(request: Request) -> None:

@@ -13,7 +13,8 @@ from ballplate_control.controllers.registry import CHOICES
 ARGUMENTS = {
     "out": ("", "A new folder for the results.  [default: results/DATE-TIME]"),
     "controllers": ("pid,residual", f"Any of {', '.join(CHOICES)}."),
-    "domains": ("", "Domain names, separated by commas.  [default: all]"),
+    "domains": ("", "Domain names, separated by commas.  [default: the suite's]"),
+    "suite": ("", "published, rough or all.  [default: published, and the domains of --config]"),
     "episodes": ("30", "Episodes a cell."),
     "seed": ("0", "The first episode's seed."),
     "reference": ("circle", "circle, square, figure8, hold, or a CSV file of waypoints."),
@@ -39,6 +40,7 @@ class Request:
     out: str
     controllers: str
     domains: str
+    suite: str
     episodes: str
     seed: str
     reference: str

@@ -11,9 +11,16 @@ from ballplate_eval.cli import options
 @click.command("tune")
 @click.argument("controller")
 @click.option("--out", type=options.NEW_PATH, required=True, help="A new YAML file for the result.")
-@click.option("--domain", default="full_dr", show_default=True, help="The domain to tune on.")
+@click.option(
+    "--domain",
+    default="full_dr",
+    show_default=True,
+    help="The domains to tune on, separated by commas.",
+)
 @options.from_request("config", "reference")
-@click.option("--episodes", default="100", show_default=True, help="Episodes a candidate.")
+@click.option(
+    "--episodes", default="100", show_default=True, help="Episodes a candidate and domain."
+)
 @click.option("--generations", type=options.Count(1, 10_000), default=20, show_default=True)
 @click.option("--seed", type=options.Count(0, 2**32), default=0, help="The search's seed.")
 def command(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ballplate_eval.config import Config, write_config
-from ballplate_sim.domains import LIMITS
+from ballplate_sim.domains import LIMITS, Domain
 
 #: The file's training ranges reach this factor below and above each identified value.
 SPREAD = 1.5
@@ -36,5 +36,5 @@ def write_domain_file(path: Path, name: str, values: Mapping[str, float], rig: C
     ranges = {
         key: [limited(key, v / SPREAD), limited(key, v * SPREAD)] for key, v in values.items()
     }
-    changes = {"domains": {name: domain}, "training": {"ranges": ranges}}
+    changes = {"domains": {name: Domain().model_dump() | domain}, "training": {"ranges": ranges}}
     write_config(path, rig.changed(changes, "--name"))

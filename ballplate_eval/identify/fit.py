@@ -10,7 +10,7 @@ from scipy.signal import savgol_filter
 
 from ballplate_control.arrays import Array, dot, limit_norm
 from ballplate_control.errors import UserError
-from ballplate_control.estimation.observer import heading
+from ballplate_control.estimation.rolling import heading
 from ballplate_control.geometry import GRAVITY
 from ballplate_control.rig import Rig
 from ballplate_control.tick import ControlSettings

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from itertools import islice
@@ -17,7 +18,7 @@ from ballplate_eval.benchmark.plan import Batch, Plan
 from ballplate_eval.benchmark.run import run_batches
 from ballplate_eval.benchmark.run_folder import EPISODES, SUMMARY, file_name
 from ballplate_eval.benchmark.statistics import summarize
-from ballplate_eval.runtime.files import claim_folder, replace_file
+from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file
 from ballplate_eval.runtime.progress import progress
 from ballplate_eval.sweep.grid import Axis, points
 from ballplate_eval.sweep.identity import require_same, sweep_info
@@ -37,12 +38,13 @@ class Sweep:
         self._parts, self._failures = path / "parts", dict[str, str]()
         info = sweep_info(plan, axes, policies)
         if (path / INFO).is_file():
-            require_same(path / INFO, info)
+            changed = require_same(path / INFO, info)
+            if (path / EPISODES).exists() and not self._parts.exists():
+                raise UserError(f"the sweep in {path} has finished; choose another --out")
+            self._set_aside(changed)
         else:
             claim_folder(path, INFO)
-            replace_file(path / INFO, json.dumps(info, indent=1).encode())
-        if (path / EPISODES).exists() and not self._parts.exists():
-            raise UserError(f"the sweep in {path} has finished; choose another --out")
+        replace_file(path / INFO, json.dumps(info, indent=1).encode())
         self._parts.mkdir(exist_ok=True)
 
     def run(self, workers: Executor, width: int) -> None:
@@ -65,9 +67,7 @@ class Sweep:
     def finish(self) -> list[Row]:
         """Write the tables and the maps. Gives the summary; raises if a controller failed."""
         names = [name for name in self._plan.controllers if name not in self._failures]
-        parts = [
-            path for name in names for path in sorted(self._parts.glob(f"{file_name(name)}.*.csv"))
-        ]
+        parts = [path for name in names for path in self._parts_of(name)]
         episodes, grid = [row for path in parts for row in read_episodes(path)], points(self._axes)
         summary = [row | grid[str(row["domain"])] for row in summarize(episodes)]
         if summary:
@@ -82,6 +82,24 @@ class Sweep:
             raise UserError(f"{problems}\nThe other controllers' results are kept in {self._path}")
         shutil.rmtree(self._parts)
         return summary
+
+    def _set_aside(self, controllers: Sequence[str]) -> None:
+        """Keep these controllers' parts, but run them again."""
+        folder = self._path / f"superseded-{dated_name()}"
+        for name in controllers:
+            if parts := self._parts_of(name):
+                folder.mkdir(exist_ok=True)
+                shutil.copy(self._path / INFO, folder)
+                for part in parts:
+                    part.rename(folder / part.name)
+                print(
+                    f"This release has changed {name}, so it runs again. "
+                    f"Its earlier parts are in {folder}",
+                    file=sys.stderr,
+                )
+
+    def _parts_of(self, controller: str) -> list[Path]:
+        return sorted(self._parts.glob(f"{file_name(controller)}.*.csv"))
 
     def _missing(self) -> Iterator[tuple[Path, Batch]]:
         for name in self._plan.controllers:

@@ -12,10 +12,13 @@ from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 
 from ballplate_control.arrays import Array
+from ballplate_control.controllers.policy import Policy
 from ballplate_eval.config import Config
 from ballplate_eval.training.network import SymmetricMlp, feature_blocks
 from ballplate_eval.training.task import PRIVILEGED_SIZES, PRIVILEGED_VECTORS, REWARD_SCALE, Task
 
+#: The fraction of a run from a trained policy in which only the critic learns.
+CRITIC_FIRST = 0.1
 _GROUPS = {"actor": ["policy"], "critic": ["policy", "privileged"]}
 _PRIVILEGED_BLOCK = (len(PRIVILEGED_VECTORS), len(PRIVILEGED_SIZES))
 
@@ -34,7 +37,10 @@ class Update:
 class Learner:
     """The actor, a privileged critic, and the episodes that they learn from."""
 
-    def __init__(self, config: Config, seed: int, steps_done: int = 0) -> None:
+    def __init__(
+        self, config: Config, seed: int, steps_done: int = 0, init: Policy | None = None
+    ) -> None:
+        """The actor starts as ``init``, if that is given."""
         # The networks are too small for a second thread to pay, and one thread repeats exactly.
         torch.set_num_threads(1)
         torch.manual_seed(int(np.random.default_rng([seed, steps_done]).integers(2**62)))
@@ -42,7 +48,7 @@ class Learner:
         self.steps_per_update = settings.lanes * settings.rollout_ticks
         self._task = Task(config, settings.lanes, [seed, steps_done, 1])
         self._observation = self._observe()
-        blocks = feature_blocks(settings.inputs)
+        blocks = feature_blocks(settings.features)
         noise = {"class_name": GaussianDistribution, "learn_std": False}
         self.ppo = PPO(
             self._model("actor", 2, blocks, distribution_cfg=noise),
@@ -59,10 +65,19 @@ class Learner:
         self.ppo.optimizer = torch.optim.Adam(
             self.ppo.optimizer.param_groups[0]["params"], fused=True
         )
+        self._adapting = init is not None
+        if init:
+            self.ppo.actor.mlp.take_over(init.layers)
 
     def update(self, progress: float) -> Update:
         """Collect a rollout and learn from it. ``progress`` runs from 0 to 1 over the training."""
         settings = self._settings
+        # A new critic knows nothing yet, and would lead a trained actor astray.
+        for weights in self.ppo.actor.mlp.parameters():
+            weights.requires_grad_(
+                weights is not self.ppo.actor.mlp.offset
+                and not (self._adapting and progress < CRITIC_FIRST)
+            )
         self.ppo.optimizer.param_groups[0]["lr"] = settings.learning_rate * (1 - progress)
         std = settings.initial_std * (settings.final_std / settings.initial_std) ** progress
         self.ppo.actor.distribution.std_param.fill_(std)
@@ -74,8 +89,7 @@ class Learner:
 
     def layers(self) -> list[tuple[Array, Array]]:
         """The actor's weights and biases."""
-        layers = self.ppo.actor.mlp.layers()
-        return [(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in layers]
+        return self.ppo.actor.mlp.exported()
 
     def _step(self) -> tuple[float, float, float]:
         action = self.ppo.act(self._observation).numpy().astype(np.float64)
@@ -93,7 +107,11 @@ class Learner:
         return TensorDict(groups, batch_size=[self._settings.lanes])
 
     def _model(
-        self, role: str, outputs: int, blocks: list[tuple[int, int]], **more: Any
+        self,
+        role: str,
+        outputs: int,
+        blocks: list[tuple[int, int]],
+        **more: Any,
     ) -> MLPModel:
         network = {"class_name": SymmetricMlp, "blocks": blocks, "width": self._settings.width}
         return MLPModel(self._observation, _GROUPS, role, outputs, network_cfg=network, **more)

@@ -6,6 +6,7 @@ sample teaches all eight cases. The result is an ordinary perceptron.
 """
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 import torch
@@ -83,3 +84,20 @@ class SymmetricMlp(nn.Module):
         for weight, bias in hidden:
             x = elu(torch.addmm(bias, x, weight), inplace=True)
         return torch.addmm(offset, x, last)
+
+    def exported(self) -> list[tuple[Array, Array]]:
+        """The layers as a policy file holds them."""
+        return [(w.detach().numpy().copy(), b.detach().numpy().copy()) for w, b in self.layers()]
+
+    @torch.no_grad()
+    def take_over(self, layers: Sequence[tuple[Array, Array]]) -> bool:
+        """Become the perceptron that :meth:`exported` gave. False if it has another form."""
+        if [w.shape for w, _ in layers] != [w.shape for w, _ in self.exported()]:
+            return False
+        (w1, b1), (w2, b2), (w3, _) = [[torch.tensor(x).float() for x in each] for each in layers]
+        units = len(self.last)
+        self.first[:], self.last[:] = w1[:, :units], w3[:units] * 8**0.5
+        self.second[self._shared] = w2.flatten()
+        self.biases[:] = torch.stack([b1[:units], b2[:units]])
+        pairs = zip(chain(*layers), chain(*self.exported()), strict=True)
+        return all(np.allclose(given, own, atol=1e-5) for given, own in pairs)

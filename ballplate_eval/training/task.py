@@ -11,8 +11,9 @@ from ballplate_control.references.shapes import SHAPES, References
 from ballplate_control.tick import PREVIEW_S
 from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
+from ballplate_eval.training.curriculum import training_draw
 from ballplate_eval.training_settings import FIRST_TRAINING_SEED
-from ballplate_sim.domains import Domain, draw
+from ballplate_sim.domains import draw
 from ballplate_sim.plant import Plant
 from ballplate_sim.world import BALL_VELOCITY
 
@@ -21,6 +22,7 @@ REWARD_SCALE = 0.05
 ALIVE = 1.0
 
 #: What the critic sees beside the policy's input: these vectors, then these domain values.
+#: Its delay includes the camera's latency.
 PRIVILEGED_VECTORS = ("error", "velocity_error", "bias")
 PRIVILEGED_SIZES = {
     "gravity_scale": 1.0,
@@ -37,11 +39,6 @@ _LARGE_CIRCLE = replace(_CIRCLE, ranges=((0.15, _CIRCLE.ranges[0][1]), _CIRCLE.r
 _SHAPES = [_CIRCLE, *SHAPES.values(), _LARGE_CIRCLE]
 
 
-def _long_delays(ranges: Domain) -> Domain:
-    low, high = ranges.delay_s
-    return ranges.model_copy(update={"delay_s": (0.4 * low + 0.6 * high, high)})
-
-
 class Task:
     """Each tick: :meth:`observe`, :meth:`advance`, then :meth:`restart` the lanes that ended."""
 
@@ -50,7 +47,6 @@ class Task:
     ) -> None:
         self._config, self._settings = config, config.training
         self.random = np.random.default_rng(seed)
-        self._hard_ranges = _long_delays(self._settings.ranges)
         rate, settings = config.control.rate_hz, self._settings
         self._lengths = sorted(
             round(rate * s) for s in (settings.shortest_episode_s, settings.longest_episode_s)
@@ -60,7 +56,7 @@ class Task:
         shapes = [shape.fitted(config.plate) for shape in _SHAPES]
         self._loop = Loop(config, self.plant, References(shapes, [FIRST_TRAINING_SEED] * lanes))
         whole = config.section("residual").model_copy(update={"scale": 1.0})
-        self._residual = Residual(config, lanes, whole, settings.inputs)
+        self._residual = Residual(config, lanes, whole, settings.features)
         self._last_tick = np.zeros(lanes, np.intp)
         self._domain = np.zeros((lanes, 2 + len(PRIVILEGED_SIZES)))
         self.restart(np.ones(lanes, bool))
@@ -113,12 +109,15 @@ class Task:
         seed_fraction, hardness, kind_fraction, length_fraction = self.random.random(4).tolist()
         seed = FIRST_TRAINING_SEED + int(seed_fraction * 2**48)
         hard = hardness < self._settings.hard_share
-        episode = draw(self._hard_ranges if hard else self._settings.ranges, seed)
+        episode = training_draw(self._settings.ranges, seed, hard)
         self.plant.reset(lane, episode)
         kind = len(_SHAPES) - 1 if hard else int(kind_fraction * (len(_SHAPES) - 1))
         self._loop.references.assign(lane, kind, seed)
         shortest, longest = self._lengths
         self._last_tick[lane] = shortest + round(length_fraction * (longest - shortest))
         bias = episode.bias_direction * (episode.values["tilt_bias_rad"] / 0.01)
-        values = [episode.values[key] / size - 1 for key, size in PRIVILEGED_SIZES.items()]
+        known = episode.values | {
+            "delay_s": episode.values["delay_s"] + episode.values["camera_latency_s"]
+        }
+        values = [known[key] / size - 1 for key, size in PRIVILEGED_SIZES.items()]
         self._domain[lane] = [*bias, *values]

@@ -18,7 +18,7 @@ from ballplate_eval.runtime.files import claim_folder, replace_file, uninterrupt
 from ballplate_eval.runtime.progress import progress
 from ballplate_eval.training.learner import Learner
 
-PLAN, CHECKPOINT, POLICY = "training.json", "checkpoint.pt", "policy.npz"
+PLAN, CHECKPOINT, POLICY, INIT = "training.json", "checkpoint.pt", "policy.npz", "init.npz"
 CURVE_POINTS = 400
 
 
@@ -30,9 +30,11 @@ class TrainingPlan(BaseModel):
     config: Config
 
 
-def start(folder: Path, plan: TrainingPlan) -> None:
+def start(folder: Path, plan: TrainingPlan, init: Policy | None = None) -> None:
     """Claim a folder for a new run."""
     claim_folder(folder, PLAN, "continue it with --resume, or choose another --out")
+    if init:
+        replace_file(folder / INIT, init.to_bytes())
     replace_file(folder / PLAN, plan.model_dump_json(indent=1).encode())
 
 
@@ -86,7 +88,8 @@ class _Training:
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
             raise UserError(f"{path} is damaged; delete it to train from the start") from None
         self.curve: list[tuple[int, float]] = saved["curve"]
-        self.learner = Learner(self.plan.config, self.plan.seed, self.steps)
+        init = load_policy(folder / INIT) if (folder / INIT).exists() else None
+        self.learner = Learner(self.plan.config, self.plan.seed, self.steps, init)
         if self.curve:
             self.learner.ppo.load(saved, None, strict=True)
 
@@ -101,7 +104,7 @@ class _Training:
         config = self.plan.config
         stride = math.ceil(len(self.curve) / CURVE_POINTS) or 1
         info = PolicyInfo(
-            observation=columns(config.training.inputs),
+            observation=columns(config.training.features),
             trained_for=trained_for(config),
             ranges=dict(config.training.ranges),
             seed=self.plan.seed,

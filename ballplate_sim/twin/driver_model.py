@@ -11,8 +11,9 @@ from ballplate_sim.servo import Servo
 
 #: The driver's update period.
 PERIOD_S = 0.002
-#: With this servo lag, restarting from the measured pose at 30 Hz gives the protocol's 0.15 s.
-SERVO_LAG_S = 0.045
+#: Restarting from the measured pose at 30 Hz leaves the servos this fraction of each command's gap.
+#: So servos with this fraction of a domain's lag make the whole arm lag as the domain says.
+SERVO_FRACTION = 0.3
 
 
 class Pendant(Settings):
@@ -29,10 +30,16 @@ class Driver:
     """Like the real one, it takes commands again by itself when the program plays."""
 
     def __init__(self, names: Sequence[str], joints: Array, values: Mapping[str, float]) -> None:
-        """``values`` are a domain's. The servos keep their own lag."""
+        """``values`` are a domain's."""
         self.pendant, self._names = Pendant(), list(names)
         self._servo, self._setpoint = Servo(joints[None], PERIOD_S), joints.copy()
-        self._servo.reset(0, {**values, "lag_s": SERVO_LAG_S})
+        self._servo.reset(
+            0,
+            {
+                "lag_s": SERVO_FRACTION * values["lag_s"],
+                "swing_s": SERVO_FRACTION**0.5 * values["swing_s"],
+            },
+        )
         self._hold()
 
     @property

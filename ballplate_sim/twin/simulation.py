@@ -18,7 +18,7 @@ HAND_AFTER_S = 1.5
 
 
 class Twin:
-    """Of a domain it uses all but ``lag_s``, which the driver's model gives."""
+    """Every key of a domain acts on it."""
 
     def __init__(self, rig: Rig, draw: Draw, camera_hz: float) -> None:
         # The world advances one camera frame at a time.

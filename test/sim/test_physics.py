@@ -1,10 +1,11 @@
 import mujoco
 import numpy as np
 import pytest
+from scipy import signal
 
 from ballplate_control.geometry import rotation_from_tilt
 from ballplate_control.rig import Rig
-from ballplate_sim.domains import KEYS, Domain, draw
+from ballplate_sim.domains import DOMAINS, KEYS, Domain, draw
 from ballplate_sim.plant import Plant
 from ballplate_sim.world import JOINTS, QPOS
 
@@ -111,7 +112,63 @@ def inertia_found(**keys):
     return 9.81 * np.sin(0.05) / acceleration(run((0.05, 0), 45, lag_s=0.05, **keys)[1][20:])[0]
 
 
+def ages_found(**keys):
+    """Of each frame of a ball that rolls at 0.2 m/s."""
+    _, ball, _, measured = run((0, 0), 140, speed=0.2, **keys)
+    return (ball - measured)[20:, 0] / 0.2
+
+
+def outliers_found(**keys):
+    _, ball, _, measured = run((0, 0), 600, **keys)
+    distances = np.linalg.norm(measured - ball, axis=1)
+    assert set(distances.round(6)) == {0, 0.04}
+    assert np.abs((measured - ball).mean(axis=0)).max() < 0.003
+    return (distances > 0).mean()
+
+
+def dome_found(**keys):
+    """On a dome x'' = w² x, with w² = 2 k g dome / (half side)², so a ball leaves as cosh(w t)."""
+    distances = np.linalg.norm(run((0, 0), 91, rig=RIG, **keys)[1], axis=1)
+    return (np.arccosh(distances[90] / distances[0]) / 3) ** 2 * 0.2285**2 / (2 * 5.886)
+
+
+def waviness_found(**keys):
+    """Three waves of slope s give a mean square slope of 3 s² / 2."""
+    plant = Plant(WIDE, [draw(Domain(**IDEAL | keys), seed) for seed in range(60)], 60)
+    path = []
+    for lane in range(60):
+        plant.world.push(lane, np.array([0.1, 0]))
+    for _ in range(60):
+        plant.step(np.zeros((60, 2)))
+        path.append(plant.world.ball)
+    slopes = np.diff(path[5:], 2, axis=0) / DT**2 / 5.886
+    return np.sqrt(np.square(slopes).sum(axis=2).mean() / 1.5)
+
+
+def imbalance_found(**keys):
+    """A ball that starts from rest gains k g e / r from the level part of e, which is 2/3 of e²."""
+    plant = Plant(WIDE, [draw(Domain(**IDEAL | keys), seed) for seed in range(100)], 9)
+    path = []
+    for _ in range(9):
+        plant.step(np.zeros((100, 2)))
+        path.append(plant.world.ball)
+    gained = acceleration(np.reshape(path[2:], (7, -1))).reshape(-1, 2)
+    return 0.02 / 5.886 * np.sqrt(1.5 * np.square(gained).sum(axis=1).mean())
+
+
+def swing_found(**keys):
+    """Without damping, a step peaks after pi T."""
+    return np.argmax(run((0.02, 0), 45, lag_s=0, **keys)[2][:, 0]) * DT / np.pi
+
+
 EFFECTS = {
+    "camera_latency_s": (0.085, lambda **keys: ages_found(**keys).mean()),
+    "camera_jitter_s": (0.02, lambda **keys: np.ptp(ages_found(camera_latency_s=0.05, **keys)) / 2),
+    "outlier_rate": (0.4, outliers_found),
+    "dome_m": (0.002, dome_found),
+    "waviness_rad": (0.002, waviness_found),
+    "imbalance_m": (0.0002, imbalance_found),
+    "swing_s": (0.3, swing_found),
     "gravity_scale": (0.7, lambda **keys: 1.6667 / inertia_found(**keys)),
     "friction": (0.03, slip_found),
     "rolling_resistance": (
@@ -153,9 +210,52 @@ def test_a_seed_fixes_its_draws_whatever_the_other_keys_are():
 
 
 def test_the_noise_does_not_depend_on_how_much_is_drawn_at_a_time():
-    episode = draw(Domain(frame_loss=0.2), 7)
+    episode = draw(DOMAINS["lab"].changed({"frame_loss": 0.2, "outlier_rate": 0.3}), 7)
     short, long = (Plant(RIG, [episode], ticks) for ticks in (3, 600))
     for _ in range(20):
         np.testing.assert_array_equal(short.measure(), long.measure())
         for plant in (short, long):
             plant.step(np.zeros((1, 2)))
+
+
+@pytest.mark.parametrize(("lag_s", "swing_s"), [(0.1, 0.1), (0.1, 0.05), (0.15, 0.02)])
+def test_a_springy_arm_follows_its_equation(lag_s, swing_s):
+    tilt = run((0.03, 0), 40, lag_s=lag_s, swing_s=swing_s)[2][:, 0]
+    expected = signal.step(([1], [swing_s**2, lag_s, 1]), T=np.arange(40) * DT)[1]
+    assert tilt == pytest.approx(0.03 * expected, abs=5e-5)
+
+
+def test_an_imbalanced_ball_moves_as_one_whose_centre_of_mass_mujoco_offsets():
+    plant, ball, _, _ = run((0, 0), 90, speed=0.06, imbalance_m=0.0002)
+    inertia = 0.6667 * 0.0027 * 0.02**2
+    model = mujoco.MjModel.from_xml_string(f"""
+    <mujoco><option timestep="{DT / 40}" cone="elliptic" tolerance="1e-12"/><worldbody>
+      <geom type="plane" size="1 1 1" solimp="0.99 0.99 0.001"/>
+      <body pos="{ball[0, 0]} {ball[0, 1]} 0.02"><freejoint/><geom size="0.02" solimp="0.99 0.99 0.001"/>
+        <inertial pos="{" ".join(map(str, plant.world.flaws.imbalance[0]))}" mass="0.0027"
+          diaginertia="{inertia} {inertia} {inertia}"/></body></worldbody></mujoco>""")
+    data, path = mujoco.MjData(model), []
+    data.qvel[[0, 4]] = 0.06, 0.06 / 0.02
+    for _ in range(90):
+        path.append(data.qpos[:2].copy())
+        mujoco.mj_step(model, data, nstep=40)
+    effect = np.abs(path - run((0, 0), 90, speed=0.06)[1]).max()
+    assert effect > 0.02
+    assert np.abs(ball - path).max() < 0.05 * effect
+
+
+def test_friction_holds_a_ball_against_its_flaws():
+    flaws = {"dome_m": 0.002, "waviness_rad": 0.001, "imbalance_m": 0.0001}
+    ball = run((0, 0), 150, rig=RIG, rolling_resistance=0.012, **flaws)[1]
+    assert np.abs(ball[-1] - ball[-31]).max() < 0.0002
+
+
+def test_a_rough_neighbour_changes_no_bit_of_a_lane():
+    alone, beside = (
+        Plant(RIG, [draw(DOMAINS[name], 3) for name in names], 40)
+        for names in (["full_dr"], ["full_dr", "lab"])
+    )
+    for _ in range(40):
+        for plant in (alone, beside):
+            plant.step(np.full((len(plant.world.ball), 2), 0.01))
+        assert (alone.measure()[0] == beside.measure()[0]).all()

@@ -7,6 +7,7 @@ import numpy as np
 from ballplate_control.arm.safety import Safety
 from ballplate_control.controllers.factory import make_controller
 from ballplate_control.estimation.kalman import KalmanFilter
+from ballplate_control.estimation.observer import Observer
 from ballplate_control.references.live import LiveReference
 from ballplate_control.rig import Rig
 from ballplate_control.tick import Tick
@@ -47,17 +48,26 @@ class VirtualRig:
     def _tick(self, now):
         rig, safety, (qpos, shift) = self.rig, self.safety, self.twin.scene()
         tilt = safety.measured_tilt()
-        measured = self.look(qpos, shift, tilt)[None] if self.look else self.twin.world.ball + shift
+        measured = self.look(qpos, shift, tilt)[None] if self.look else self.twin.measure()
         if safety.epoch != self.epoch:
             self.epoch, self.start = safety.epoch, now
             self.kalman, self.reference = KalmanFilter(rig.kalman, 1), LiveReference(rig.plate)
             self.controller = make_controller("residual", rig, 1)
+            self.observer = Observer(rig, 1)
             self.reference.change(rig.reference)
             self.reference.restart(measured[0])
         preview = self.reference.preview(now - self.start)
-        tick = Tick(measured, *self.kalman.step(measured, 1 / 30), tilt[None], preview)
+        tick = Tick(
+            measured,
+            *self.kalman.step(measured, 1 / 30),
+            tilt[None],
+            preview,
+            safety.commanded_tilt()[None],
+        )
         safety.note_ball(now, measured)
-        safety.note_command(now, self.controller.step(tick)[0], self.epoch, 0.0)
+        self.estimate = self.observer.step(tick)
+        self.observer.record(command := self.controller.step(tick))
+        safety.note_command(now, command[0], self.epoch, 0.0)
         if (joints := safety.step(now)) is not None:
             self.sent += 1
             self.twin.receive(trajectory(rig.driver.joint_names(), joints))

@@ -2,7 +2,6 @@
 
 import math
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -35,7 +34,7 @@ class RealTime(Timing):
 
     def __init__(self, node: BaseNode) -> None:
         super().__init__(node)
-        self._plates: deque[tuple[float, bytes]] = deque(maxlen=128)
+        self._plate = b""
         self._sensor: _PacedSensor | None = None
 
     @property
@@ -79,7 +78,7 @@ class RealTime(Timing):
             if m.PLATE_STATE in topics:
                 if is_silent(self._heard[m.PLATE_STATE]):
                     return
-                gathered[m.PLATE_STATE] = self._plate_at_exposure()
+                gathered[m.PLATE_STATE] = self._plate
             answer(deserialized(gathered))
 
         if m.PLATE_STATE in topics:
@@ -88,14 +87,7 @@ class RealTime(Timing):
         Synchronizer(self._node, stamped, deliver, self._heard)
 
     def _on_plate(self, serialized: bytes, info: m.Info) -> None:
-        self._heard[m.PLATE_STATE] = heard = m.arrival(info)
-        self._plates.append((heard, serialized))
-
-    def _plate_at_exposure(self) -> bytes:
-        """The plate as the camera saw it, so its latency counts as part of the command's delay."""
-        exposure = time.monotonic() - self._node.rig.camera.latency_s
-        earlier = (plate for heard, plate in reversed(self._plates) if heard <= exposure)
-        return next(earlier, self._plates[0][1])
+        self._heard[m.PLATE_STATE], self._plate = m.arrival(info), serialized
 
 
 class _PacedSensor:

@@ -69,4 +69,5 @@ def tick_of(inputs: Inputs) -> Tick:
         velocity=m.pairs(ball.velocity),
         tilt=m.pairs(plate.position) if plate else unknown,
         reference=m.preview_of(reference),
+        followed=m.pairs(plate.effort) if plate and len(plate.effort) == position.size else None,
     )

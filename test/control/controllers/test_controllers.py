@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from ballplate_control.arrays import limit_norm
 from ballplate_control.controllers.factory import make_controller
+from ballplate_control.controllers.features import FEATURES
 from ballplate_control.controllers.policy import Policy, load_policy
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.controllers.residual import Residual
@@ -56,28 +57,7 @@ def test_no_action_moves_the_command_beyond_its_bounds(x, y, pid_x):
     assert abs(pid_x) > 0.09 or np.abs(command - pid).max() <= 0.045 + 1e-12
 
 
-@pytest.mark.parametrize(
-    ("gain", "delay", "lag", "noise"),
-    [(3.0, 0, 0.04, 0.001), (5.9, 6, 0.15, 0.002), (8.5, 3, 0.2, 0.004)],
-)
-def test_the_observer_finds_the_rig_and_predicts_the_tilt(gain, delay, lag, noise):
-    observer, mpc, estimates, tilts = Observer(RIG.control, 0.02, 1), make("mpc", 1), [], []
-
-    def step(tick):
-        estimates.append(observer.step(tick))
-        tilts.append(tick.tilt)
-        observer.record(command := mpc.step(tick))
-        return command
-
-    closed_loop(step, gain=gain, delay=delay, lag=lag, noise=noise)
-    last = estimates[-1]
-    assert last.delay_s.item() == pytest.approx(delay * DT, abs=0.003)
-    assert [last.gain.item(), last.lag_s.item()] == pytest.approx([gain, lag], rel=0.08)
-    assert last.noise_m.item() == pytest.approx(noise, rel=0.3)
-    assert estimates[200].next_tilt == pytest.approx(tilts[200 + delay], abs=3e-4)
-
-
-@pytest.mark.parametrize("name", ["residual", "mpc"])
+@pytest.mark.parametrize("name", ["adaptive", "residual", "mpc"])
 def test_it_tracks_through_a_long_delay_and_a_push_on_another_simulator(name):
     errors, commands = closed_loop(make(name, 4).step, range(4), 450, delay=6, kick=(200, 0.06))
     assert np.linalg.norm(commands, axis=2).max() <= 0.15 + 1e-12
@@ -119,3 +99,23 @@ def test_a_pid_that_runs_elsewhere_gives_the_same_bits():
     pid, residual = make("pid", 2), make("residual", 2)
     _, apart = closed_loop(lambda t: residual.step(t, (pid.step(t), pid.integral)), range(2), 60)
     assert (closed_loop(make("residual", 2).step, range(2), 60)[1] == apart).all()
+
+
+def test_the_linear_law_stays_within_the_residuals_bound_and_is_the_pid_at_scale_zero():
+    pid, adaptive, gaps = make("pid", 4), make("adaptive", 4), []
+    off = make_controller("adaptive", RIG.changed({"residual": {"scale": 0}}), 4)
+
+    def step(tick):
+        base, command = pid.step(tick), adaptive.step(tick)
+        assert (off.step(tick) == limit_norm(base, 0.15)).all()
+        gaps.extend(np.abs(command - base)[np.linalg.norm(command, axis=1) < 0.149].flat)
+        return command
+
+    closed_loop(step, range(4), 100)
+    assert max(gaps) == pytest.approx(0.045)
+
+
+def test_a_policy_of_raw_inputs_runs_no_observer(monkeypatch):
+    monkeypatch.delattr(Observer, "step")
+    residual = Residual(RIG, 1, RIG.residual, [name for name, each in FEATURES.items() if each.raw])
+    assert np.isfinite(residual.observe(tick_at((np.nan, np.nan)))).all()

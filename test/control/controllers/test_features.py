@@ -17,14 +17,16 @@ SYMMETRIES = [turn @ np.diag([1, mirror]) for mirror in (1, -1) for turn in TURN
 
 @pytest.fixture(scope="module")
 def ticks():
-    """Of the largest circles, so that every feature is at work."""
+    """Of the largest circles, with a push, so that every feature is at work."""
     controller, kept = make_controller("residual", RIG, 3), []
-    closed_loop(lambda tick: kept.append(tick) or controller.step(tick), (4, 5, 9), 120)
+    closed_loop(
+        lambda tick: kept.append(tick) or controller.step(tick), (4, 5, 9), 120, kick=(80, 0.15)
+    )
     return kept
 
 
 def turned(tick, turn):
-    *vectors, reference = vars(tick).values()
+    *vectors, reference, _ = vars(tick).values()
     preview = Preview(*(each @ turn.T for each in vars(reference).values()))
     return Tick(*(each @ turn.T for each in vectors), preview)
 

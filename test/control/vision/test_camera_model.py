@@ -6,8 +6,8 @@ import pytest
 from drawn import LENSES, lens
 
 from ballplate_control.errors import UserError
+from ballplate_control.geometry import CameraSettings
 from ballplate_control.vision.camera_model import CameraModel, load_camera_info, nominal_camera
-from ballplate_control.vision.vision_settings import CameraSettings
 
 POINTS = np.random.default_rng(0).uniform((-0.3, -0.25, 0.7), (0.3, 0.25, 0.9), (50, 3))
 FILE = """\

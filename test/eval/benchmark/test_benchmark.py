@@ -7,7 +7,10 @@ import pytest
 from commands import ROOT, assert_same, config_file, episodes, finished, refuse, succeed
 
 from ballplate_control.controllers.policy import SHIPPED
+from ballplate_eval.benchmark.plan import make_plan
+from ballplate_eval.benchmark.request import Request
 from ballplate_eval.config import load_config, write_config
+from ballplate_sim.domains import DOMAINS, SUITES
 
 CONTROLLERS = ("--controllers", "pid,residual,mpc")
 
@@ -20,14 +23,25 @@ def config(tmp_path_factory):
 @pytest.fixture(scope="module")
 def run(config):
     out = config.parent / "run"
-    domains = ("--domains", "high_latency,full_dr", "--episodes", 12)
+    domains = ("--domains", "lab,full_dr", "--episodes", 12)
     succeed("benchmark", "--out", out, "--config", config, *CONTROLLERS, *domains, "--threads", 2)
     return out
 
 
 @pytest.mark.parametrize("lanes", [1, 2])
 def test_results_do_not_depend_on_lanes_threads_or_other_cells(tmp_path, config, run, lanes):
-    part = ("--domains", "full_dr", "--seed", 4, "--episodes", 3, "--lanes", lanes, "--threads", 1)
+    part = (
+        "--domains",
+        "full_dr,lab",
+        "--seed",
+        4,
+        "--episodes",
+        3,
+        "--lanes",
+        lanes,
+        "--threads",
+        1,
+    )
     succeed("benchmark", "--out", tmp_path, "--config", config, *CONTROLLERS, *part)
     assert_same(episodes(tmp_path), episodes(run))
 
@@ -61,6 +75,8 @@ def test_an_existing_folder_is_never_overwritten(run):
     ("arguments", "message"),
     [
         ("--domains moon", "unknown domain 'moon'; valid: standard, slippery"),
+        ("--suite smooth", "valid: published, rough, all"),
+        ("--suite rough --domains lab", "give one of them"),
         ("--controllers lqr", "valid: pid, pid_robust, residual, mpc"),
         ("--controllers nowhere:Thing", "'nowhere:Thing' cannot be loaded"),
         ("--reference star", "valid: circle, square, figure8, hold"),
@@ -181,7 +197,7 @@ def test_pixels_in_the_loop_track_as_well_as_positions(tmp_path):
         "--controllers",
         "residual",
         "--domains",
-        "full_dr",
+        "lab",
         "--episodes",
         1,
     )
@@ -210,3 +226,12 @@ def test_replay_renders_the_controllers_side_by_side(tmp_path, run):
     assert cv2.VideoCapture(str(tmp_path / "a.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 6
     assert "seeds 0 to 11" in refuse("replay", run, "--seed", 12, "--out", tmp_path / "b.gif")
     assert "already exists" in refuse("replay", run, "--out", tmp_path / "a.gif")
+
+
+@pytest.mark.parametrize(
+    ("suite", "expected"),
+    [("", [*SUITES["published"], "mine"]), ("rough", SUITES["rough"]), ("all", [*DOMAINS, "mine"])],
+)
+def test_a_suite_picks_the_domains(tmp_path, suite, expected):
+    config = str(config_file(tmp_path, "domains: {mine: {}, standard: {noise_m: 0}}"))
+    assert make_plan(Request.of(suite=suite, config=config))[0].domains == expected

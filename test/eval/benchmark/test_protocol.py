@@ -1,4 +1,4 @@
-"""The closed loop against the protocol's reference values and the published residual."""
+"""The closed loop against the protocol's reference values."""
 
 import numpy as np
 import pytest
@@ -11,17 +11,23 @@ from ballplate_eval.benchmark.run import run_batches
 from ballplate_eval.config import Config
 from ballplate_sim.domains import DOMAINS, draw
 
-# RMSE in mm of pid on an independent analytic model; drop rate and RMSE of the published residual.
+# RMSE in mm of pid on an independent analytic model.
 EXPECTED = {
-    "standard": (20.3, 0.0, 36),
-    "slippery": (20.6, 0.03, 38),
-    "sticky": (23.5, 0.0, 35),
-    "heavy_ball": (20.9, 0.03, 39),
-    "low_gravity": (30.3, 0.27, 70),
-    "high_gravity": (43.2, 0.03, 37),
-    "noisy_vision": (20.7, 0.03, 40),
-    "high_latency": (101, 0.2, 54),
-    "full_dr": (48.9, 0.07, 41),
+    "standard": 20.3,
+    "slippery": 20.6,
+    "sticky": 23.5,
+    "heavy_ball": 20.9,
+    "low_gravity": 30.3,
+    "high_gravity": 43.2,
+    "noisy_vision": 20.7,
+    "high_latency": 101,
+    "full_dr": 48.9,
+    "slow_camera": 78.8,
+    "flaky_camera": 27.8,
+    "warped_plate": 24.7,
+    "lopsided_ball": 23.5,
+    "springy_arm": 21.0,
+    "lab": 24.5,
 }
 # Evenly spread over the circles' radii, so that a few episodes give a good mean.
 BY_RADIUS = sorted(range(1000), key=lambda seed: SHAPES["circle"].draw(seed)[0])
@@ -32,16 +38,15 @@ def test_the_pid_agrees_with_the_analytic_model(domain):
     draws = [draw(DOMAINS[domain], seed) for seed in BY_RADIUS[:: 3 if domain == "full_dr" else 25]]
     rows = run_batches([Batch("pid", "circle", [domain] * len(draws), draws)], Config())
     assert 1000 * np.mean([row["rmse_m"] for row in rows]) == pytest.approx(
-        EXPECTED[domain][0], rel=0.15
+        EXPECTED[domain], rel=0.15
     )
 
 
-def test_the_shipped_residual_beats_the_published_one_and_the_pid(tmp_path):
-    succeed("benchmark", "--out", tmp_path)
+def test_the_shipped_residual_beats_the_pid_on_both_suites(tmp_path):
+    succeed("benchmark", "--out", tmp_path, "--suite", "all", "--episodes", 12)
     rows = from_csv(tmp_path / "summary.csv")
-    assert len(rows) == 18
+    assert [row["domain"] for row in rows[::2]] == list(EXPECTED)
     for pid, residual in zip(rows[::2], rows[1::2], strict=True):
-        _, drop_rate, rmse_mm = EXPECTED[residual["domain"]]
-        assert residual["drop_rate"] <= drop_rate
-        assert 1000 * residual["rmse_m"] <= rmse_mm
-        assert residual["settled_rmse_m"] < pid["settled_rmse_m"]
+        assert residual["drop_rate"] <= pid["drop_rate"]
+        assert residual["settled_rmse_m"] < min(0.005, 0.7 * pid["settled_rmse_m"])
+    assert rows[1]["tilt_rate_rms"] < rows[0]["tilt_rate_rms"]

@@ -30,11 +30,11 @@ def test_two_runs_at_once_equal_the_one_process_and_record_every_message(tmp_pat
         "--config",
         config_file(tmp_path),
         "--domains",
-        "full_dr,high_latency",
+        "full_dr,lab",
         "--episodes",
         5,
     ]
-    everyone = ["--controllers", "pid,pid_robust,residual,mpc"]
+    everyone = ["--controllers", "pid,pid_robust,adaptive,residual,mpc"]
     first = start("benchmark", "--graph", "--out", tmp_path / "a", *chosen, *everyone, "--lanes", 4)
     second = start("benchmark", "--graph", "--out", tmp_path / "b", *chosen)
     succeed("benchmark", "--out", tmp_path / "alone", *chosen, *everyone)
@@ -44,7 +44,7 @@ def test_two_runs_at_once_equal_the_one_process_and_record_every_message(tmp_pat
         assert "RMSE" in output
         assert finished(tmp_path / name)
         assert_same(episodes(tmp_path / name), episodes(tmp_path / "alone"))
-    assert len(list((tmp_path / "a/bags").iterdir())) == 8
+    assert len(list((tmp_path / "a/bags").iterdir())) == 10
     bag = tmp_path / "a/bags/full_dr__residual"
     with Reader(bag) as reader:
         counts = {topic: info.msgcount for topic, info in reader.topics.items()}
@@ -66,7 +66,10 @@ def test_two_runs_at_once_equal_the_one_process_and_record_every_message(tmp_pat
 
 
 def test_pixels_over_the_graph_equal_pixels_in_one_process(tmp_path):
-    config = config_file(tmp_path, "episode: {ticks: 45}\ndomains: {gappy: {frame_loss: 0.1}}")
+    config = config_file(
+        tmp_path,
+        "episode: {ticks: 45}\ndomains: {gappy: {frame_loss: 0.1, camera_latency_s: 0.05, outlier_rate: 0.05}}",
+    )
     chosen = ["--config", config, "--sensing", "camera", "--domains", "gappy", "--episodes", 2]
     graph = start(
         "benchmark", "--graph", "--out", tmp_path / "a", "--controllers", "residual", *chosen

@@ -3,7 +3,7 @@ import signal
 
 import numpy as np
 import pytest
-from commands import config_file, finish, refuse, start, succeed, wait_for
+from commands import ROOT, config_file, finish, refuse, start, succeed, wait_for
 
 pytest.importorskip("rsl_rl", reason="needs the extra 'train'")
 
@@ -11,16 +11,17 @@ import gymnasium
 import torch
 from gymnasium.utils.env_checker import check_env
 
-from ballplate_control.controllers.features import columns
-from ballplate_control.controllers.policy import Policy, load_policy
-from ballplate_eval.config import Config, load_config
+from ballplate_control.controllers.features import PolicyInput, columns
+from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy
+from ballplate_eval.config import Config, load_config, write_config
+from ballplate_eval.training.curriculum import training_draw
 from ballplate_eval.training.learner import Learner
 from ballplate_eval.training.network import SYMMETRIES, SymmetricMlp, feature_blocks, representation
 from ballplate_eval.training.task import Task
 from ballplate_eval.training_settings import FIRST_TRAINING_SEED, WIDE_RANGES
 from ballplate_sim.domains import DOMAINS
 
-LAYOUT = columns(Config().training.inputs)
+LAYOUT = columns(Config().training.features)
 SMALL = (
     "training: {lanes: 16, width: 16, minibatch: 128, ranges: {lag_s: [0.1, 0.2]}}\npid: {kp: 0.6}"
 )
@@ -57,6 +58,59 @@ def test_a_new_network_has_the_plates_symmetry():
         expected = network(inputs).detach().numpy() @ turn.T
         found = network(inputs @ torch.tensor(on_input.T, dtype=torch.float32)).detach().numpy()
         assert found == pytest.approx(expected, abs=1e-5)
+
+
+def test_episodes_keep_to_the_ranges_and_include_good_rigs_and_slow_cameras():
+    narrow = WIDE_RANGES.changed({"camera_latency_s": (0.2, 0.3), "dome_m": (0.001, 0.002)})
+    for ranges in (narrow, WIDE_RANGES):
+        rigs = [training_draw(ranges, seed, seed % 2).values for seed in range(400)]
+        for key, (low, high) in ranges:
+            assert all(low - 1e-12 <= rig[key] <= high + 1e-12 for rig in rigs)
+    latencies = np.array([rig["camera_latency_s"] for rig in rigs])
+    assert (latencies == 0).mean() > 0.3 and (latencies > 0.15).any()
+
+
+@pytest.mark.parametrize("start_from", [SHIPPED, ROOT / "test/stored/format_1/policy.npz"])
+def test_a_run_can_start_from_a_policy(tmp_path, start_from):
+    gentle = "training: {lanes: 16, minibatch: 128, learning_rate: 1e-5, inputs: [latency_s]}"
+    config = config_file(tmp_path, gentle)
+    succeed(
+        "train", "--out", tmp_path / "a", "--init", start_from, "--config", config, "--steps", 2048
+    )
+    before, after = load_policy(start_from), load_policy(tmp_path / "a/policy.npz")
+    known = before.info.observation
+    assert after.info.observation == list(dict.fromkeys([*known, "latency_s"]))
+    inputs = np.random.default_rng(0).normal(size=(50, len(after.info.observation)))
+    expected = before(inputs[:, : len(known)])
+    assert 0 < np.abs(after(inputs) - expected).max() < 0.05 * np.abs(expected).max()
+    succeed("train", "--out", tmp_path / "a", "--resume")
+
+
+def test_a_policy_of_another_form_or_rig_cannot_be_the_start(tmp_path):
+    policy = load_policy()
+    (weight, bias), *rest = policy.layers
+    (tmp_path / "p.npz").write_bytes(Policy([(weight[::-1], bias), *rest], policy.info).to_bytes())
+    command = ("train", "--out", tmp_path / "a", "--init")
+    assert "another form" in refuse(*command, tmp_path / "p.npz")
+    for text, message in (
+        ("pid: {kp: 1}", "trained for pid.kp"),
+        ("training: {width: 8}", "training.width"),
+    ):
+        assert message in refuse(*command, "shipped", "--config", config_file(tmp_path, text))
+    assert not (tmp_path / "a").exists()
+
+
+def test_the_published_recipe_trains_a_policy_without_the_observer(tmp_path):
+    recipe = load_config(ROOT / "config/published_recipe.yaml")
+    assert recipe.training.inputs == load_config(ROOT / "config/no_observer.yaml").training.inputs
+    assert not PolicyInput(recipe.training.inputs).needs_observer
+    write_config(tmp_path / "short.yaml", recipe.changed({"training": {"rollout_ticks": 32}}))
+    succeed("train", "--out", tmp_path / "a", "--config", tmp_path / "short.yaml", "--steps", 512)
+    assert [w.shape for w, _ in load_policy(tmp_path / "a/policy.npz").layers] == [
+        (22, 256),
+        (256, 256),
+        (256, 2),
+    ]
 
 
 def test_a_run_repeats_from_its_seed_and_takes_the_users_rig(tmp_path):
@@ -100,7 +154,7 @@ def test_a_run_resumes_after_ctrl_c_or_a_kill(tmp_path, number):
 def test_the_environment_passes_gymnasiums_checker():
     environment = gymnasium.make("ballplate_eval.gym:ballplate/Residual-v0")
     check_env(environment.unwrapped)
-    assert environment.reset(seed=1)[0].shape == (len(LAYOUT),)
+    assert environment.reset(seed=1)[0].shape == (47,)
 
 
 def test_the_vector_environment_resets_on_the_step_after_an_end():
@@ -110,7 +164,7 @@ def test_the_vector_environment_resets_on_the_step_after_an_end():
     for _ in range(300):
         observation, reward, terminated, truncated, _ = environments.step(np.zeros((8, 2)))
         assert observation in environments.observation_space
-        assert (observation[ended, LAYOUT.index("age_s")] < -1.9).all()
+        assert (observation[ended, 46] < -1.9).all()
         assert not reward[ended].any()
         ended = terminated | truncated
         ends += ended.sum()

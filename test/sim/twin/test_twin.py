@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from scipy import signal
 from virtual_rig import VirtualRig, trajectory
 
 from ballplate_control.arm.driver_state import JOINTS
@@ -10,10 +11,47 @@ from ballplate_control.arm.preflight import check_arm, check_camera
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
 from ballplate_control.vision.live_tracker import LiveTracker
-from ballplate_sim.domains import Domain, draw
+from ballplate_sim.domains import DOMAINS, Domain, draw
 from ballplate_sim.rendering.camera import Camera
 from ballplate_sim.twin.driver_model import PERIOD_S, Driver, Pendant
 from ballplate_sim.twin.twin_graph import ARGUMENTS, twin_graph
+
+
+def step_response(**keys):
+    """Streamed at 30 Hz, for 2 s."""
+    driver, angles = Driver(JOINTS, np.zeros(6), draw(Domain(**keys), 0).values), []
+    for update in range(1000):
+        if update % 17 == 0:
+            driver.receive(trajectory(JOINTS, [0.1] * 6))
+        driver.update()
+        angles.append(driver.joints[0] / 0.1)
+    return np.array(angles)
+
+
+@pytest.mark.parametrize(("lag_s", "swing_s"), [(0.25, 0.01), (0.1, 0.1), (0.12, 0.05)])
+def test_the_twins_arm_lags_and_swings_as_its_domain_says(lag_s, swing_s):
+    expected = signal.step(([1], [swing_s**2, lag_s, 1]), T=np.arange(1, 1001) * PERIOD_S)[1]
+    assert step_response(lag_s=lag_s, swing_s=swing_s) == pytest.approx(expected, abs=0.12)
+
+
+def test_it_balances_in_a_lab_and_finds_the_twins_latency():
+    keys = dict(DOMAINS["lab"]) | {"camera_latency_s": 0.1, "noise_m": 0.001}
+    rig = VirtualRig(Rig().changed({"reference": {"shape": "figure8"}}), **keys)
+    rig.enable()
+    assert np.sqrt(np.mean(rig.run(20)[300:] ** 2)) < 0.004
+    assert rig.estimate.latency_s.item() == pytest.approx(0.1, abs=0.025)
+
+
+def test_enabled_away_from_home_it_learns_from_what_the_arm_followed():
+    rig = VirtualRig()
+    rig.twin.driver.pendant = Pendant(program_running=False)
+    rig.twin.driver.joints = rig.twin.driver.joints + 0.09 * np.eye(6)[0]
+    rig.run(2)
+    rig.twin.driver.pendant = Pendant()
+    rig.run(0.2)
+    rig.enable()
+    rig.run(2.5)
+    assert rig.estimate.lag_s.item() == pytest.approx(0.15, abs=0.03)
 
 
 def time_constant(**pendant):

@@ -1,0 +1,34 @@
+"""Which rigs a policy trains on."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ballplate_sim.domains import Domain, Draw, draw
+
+#: A rig has each of these flaws with an even chance, if its range holds zero. With all of them in
+#: every episode, the policy would never see a good rig.
+OPTIONAL = (
+    *("frame_loss", "camera_latency_s", "camera_jitter_s", "outlier_rate"),
+    *("dome_m", "waviness_rad", "imbalance_m", "swing_s"),
+)
+#: The longest ``swing_s`` per ``lag_s``: a damping ratio of 0.38.
+MAX_SWING = 1.3
+
+
+def training_draw(ranges: Domain, seed: int, hard: bool) -> Draw:
+    """An episode within the ranges. A ``hard`` one has a long dead time."""
+    episode = draw(ranges, seed)
+    values, random = dict(episode.values), episode.stream("curriculum")
+    for key, absent in zip(OPTIONAL, random.random(len(OPTIONAL)) < 0.5, strict=True):
+        low, high = getattr(ranges, key)
+        values[key] = 0.0 if absent and low <= 0 <= high else values[key]
+    values["swing_s"] = max(min(values["swing_s"], MAX_SWING * values["lag_s"]), ranges.swing_s[0])
+    # The dead time is the delay plus the latency. It spans the wider of their ranges, not both.
+    (shortest, longest), (earliest, latest) = ranges.delay_s, ranges.camera_latency_s
+    span = max(longest - shortest, latest - earliest)
+    extra = span * float(np.interp(random.random(), (0, 1), (0.6 if hard else 0.0, 1.0)))
+    late = min(values["camera_latency_s"] - earliest, extra)
+    late = max(late, extra - (longest - shortest))
+    values["camera_latency_s"], values["delay_s"] = earliest + late, shortest + extra - late
+    return replace(episode, values=values)
