@@ -1,11 +1,8 @@
 """``adaptive``: the PID plus a linear law on the observer, within the residual's bound."""
 
-import numpy as np
-
 from ballplate_control.arrays import Array
 from ballplate_control.base_rig import BaseRig
-from ballplate_control.controllers.features import FEATURES
-from ballplate_control.controllers.residual import Residual
+from ballplate_control.controllers.residual import PidOutput, Residual
 from ballplate_control.settings import Settings, setting
 from ballplate_control.tick import Tick
 
@@ -30,18 +27,9 @@ class Adaptive(Residual):
     tuned = tuple(AdaptiveSettings.model_fields)
 
     def __init__(self, rig: BaseRig, lanes: int, gains: AdaptiveSettings) -> None:
-        # u = needed + (kp e + kd e') / gain + tilt x lag x (holding - next tilt), smoothed
-        law = {
-            "needed_tilt_minus_pid": 1.0,
-            "next_error_per_gain": gains.kp,
-            "next_velocity_error_per_gain": gains.kd,
-            "tilt_error_times_lag": gains.tilt,
-            "last_command_minus_pid": gains.smoothing,
-        }
-        super().__init__(rig, lanes, rig.section("residual"), list(law))
-        weights = np.array([[factor * FEATURES[name].size] for name, factor in law.items()])
-        self._weights = np.kron(weights / ((1 + gains.smoothing) * self._bound), np.eye(2))
+        super().__init__(rig, lanes, rig.section("residual"), observed=True)
+        self._gains = gains.model_dump()
 
-    def step(self, tick: Tick) -> Array:
+    def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
         """The limited command, in radians."""
-        return self.act((self.observe(tick)[:, None] @ self._weights)[:, 0])
+        return self.act(self.signals(tick, pid).linear_law(**self._gains) / self._bound)

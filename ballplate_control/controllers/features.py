@@ -33,11 +33,8 @@ class Signals:
 
     def add_estimate(self, estimate: Estimate) -> None:
         """Add the terms that need the observer."""
-        self.estimate, delay, accelerations = (
-            estimate,
-            estimate.delay_s,
-            self.tick.reference.acceleration,
-        )
+        self.estimate, delay = estimate, estimate.delay_s
+        accelerations = self.tick.reference.acceleration
         acceleration = accelerations[:, 0]
         jerk = (accelerations[:, 1] - acceleration) / PREVIEW_S[1]
         next_velocity = self.target_velocity + delay * acceleration
@@ -50,6 +47,17 @@ class Signals:
         self.holding = (acceleration + delay * jerk - forces) / estimate.gain
         change = jerk - estimate.slope_rate - estimate.wobble.rate
         self.needed = self.holding + estimate.lag_s * change / estimate.gain
+
+    def linear_law(self, kp: float, kd: float, tilt: float, smoothing: float) -> Array:
+        """What a linear law on the predicted state adds to the PID, in radians, with no bound."""
+        estimate = self.estimate
+        # u = needed + (kp e + kd e') / gain + tilt x lag x (holding - next tilt)
+        law = (
+            self.needed
+            + (kp * self.next_error + kd * self.next_velocity_error) / estimate.gain
+            + (tilt * estimate.lag_s) * (self.holding - estimate.next_tilt)
+        )
+        return (law + smoothing * self.last_command) / (1 + smoothing) - self.pid
 
 
 @dataclass(frozen=True)
@@ -122,6 +130,8 @@ FEATURES: dict[str, Feature] = {
     "latency_s": Scalar(0.06, lambda s: s.estimate.latency_s, centre=0.05),
     "latency_sigma_s": Scalar(0.025, lambda s: s.estimate.latency_sigma_s, centre=0.015),
     "roughness": Scalar(0.03, lambda s: s.estimate.roughness, centre=0.015),
+    # That of `adaptive`, with gains that no setting changes.
+    "linear_law": Vector(0.045, lambda s: s.linear_law(22, 11, 12, 0.05).clip(-0.045, 0.045)),
     "pid": Vector(0.1, lambda s: s.pid, raw=True),
     "kalman_position": Vector(0.15, lambda s: _or_zero(s.tick.position), raw=True),
     "kalman_error": Vector(0.05, lambda s: _or_zero(s.target - s.tick.position), raw=True),

@@ -50,7 +50,7 @@ class Mpc:
 
     def __init__(self, rig: BaseRig, lanes: int, weights: MpcSettings) -> None:
         control, ball_m, edge_m = rig.control, rig.ball.radius_m, rig.plate.size_m / 2
-        self._observer = Observer(rig, lanes)
+        self.observer = Observer(rig, lanes)
         self._limit, self._radius, self._rho = control.tilt_limit_rad, ball_m, weights.admm_rho
         self._safe_m, self._edge_weight = edge_m - weights.edge_m, weights.edge_weight
         spans = _SPANS * np.append(np.ones(len(_SPANS) - 1), weights.final)
@@ -63,7 +63,7 @@ class Mpc:
 
     def step(self, tick: Tick) -> Array:
         """The tilt command, in radians. A lost ball gives a level plate."""
-        response, free = self._model(self._observer.step(tick), tick)
+        response, free = self._model(self.observer.step(tick), tick)
         reference = tick.reference
         target = np.concatenate([reference.position[:, 1:], reference.velocity[:, 1:]], axis=1)
         # Where the last plan runs near the edge, the target moves inwards.
@@ -74,11 +74,11 @@ class Mpc:
 
         weighted = (response * self._weights).swapaxes(1, 2)
         pull = weighted @ (target - free)
-        pull[:, 0] += self._first_rate_weight * self._observer.actuator.commands[..., 0]
+        pull[:, 0] += self._first_rate_weight * self.observer.actuator.commands[..., 0]
         self._solve(np.linalg.inv(weighted @ response + self._fixed_cost), pull)
         known = np.isfinite(tick.position[:, None] + self._plan)
         self._plan, self._dual = np.where(known, self._plan, 0), np.where(known, self._dual, 0)
-        self._observer.record(self._plan[:, 0])
+        self.observer.record(self._plan[:, 0])
         return self._plan[:, 0]
 
     def _model(self, estimate: Estimate, tick: Tick) -> tuple[Array, Array]:

@@ -1,7 +1,5 @@
 """The PID plus a bounded correction. The benchmark, the nodes and training all use this one."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from ballplate_control.arrays import ALL, Array, Lanes, limit_norm
@@ -28,18 +26,17 @@ class ResidualSettings(Settings):
 
 
 class Residual:
-    """Call :meth:`observe`, then :meth:`act` with an action, once a tick.
+    """Call :meth:`signals`, then :meth:`act` with an action, once a tick.
 
     With the ball lost the command is the PID's. After an action that is not finite, that lane's
     correction ramps to zero, and stays there until it is reset.
     """
 
     def __init__(
-        self, rig: BaseRig, lanes: int, settings: ResidualSettings, features: Sequence[str]
+        self, rig: BaseRig, lanes: int, settings: ResidualSettings, observed: bool
     ) -> None:
         self._pid = Pid(rig, lanes, rig.section("pid"))
-        self._observer = Observer(rig, lanes)
-        self._input = PolicyInput(features)
+        self.observer = Observer(rig, lanes) if observed else None
         self._edge, self._limit = rig.plate.size_m / 2, rig.control.tilt_limit_rad
         self._bound, self._ramp = settings.bound * self._limit, rig.control.dt / RAMP_S
         #: The fraction of the correction that is asked for. The applied one ramps towards it.
@@ -52,18 +49,19 @@ class Residual:
     def reset(self, lanes: Lanes = ALL) -> None:
         """Begin a new episode in these lanes."""
         self._pid.reset(lanes)
-        self._observer.reset(lanes)
+        if self.observer:
+            self.observer.reset(lanes)
         self.failed[lanes], self._applied[lanes], self._action[lanes] = False, self.scale, 0.0
         self._command[lanes] = 0.0
 
-    def observe(self, tick: Tick, pid: PidOutput | None = None) -> Array:
-        """The policy's input. ``pid`` is for a PID that runs elsewhere, as in ``pid_node``."""
+    def signals(self, tick: Tick, pid: PidOutput | None = None) -> Signals:
+        """What an action can depend on. ``pid`` is for a PID that runs in ``pid_node``."""
         self._base, integral = pid or (self._pid.step(tick), self._pid.integral)
         self._seen = np.isfinite(tick.position)
         signals = Signals(tick, self._base, integral, self._command, self._edge)
-        if self._input.needs_observer:
-            signals.add_estimate(self._observer.step(tick))
-        return self._input(signals)
+        if self.observer:
+            signals.add_estimate(self.observer.step(tick))
+        return signals
 
     def act(self, action: Array) -> Array:
         """The limited command, in radians."""
@@ -78,7 +76,8 @@ class Residual:
         )
         correction = np.where(self._seen, (self._applied * self._bound) * self._action, 0.0)
         self._command = command = limit_norm(self._base + correction, self._limit)
-        self._observer.record(command)
+        if self.observer:
+            self.observer.record(command)
         return command.copy()
 
 
@@ -93,9 +92,10 @@ class PolicyResidual(Residual):
     ) -> None:
         self._policy = policy or load_policy()
         require_match(self._policy, rig)
-        super().__init__(rig, lanes, settings, features_of(self._policy.info.observation))
+        self._input = PolicyInput(features_of(self._policy.info.observation))
+        super().__init__(rig, lanes, settings, self._input.needs_observer)
 
     def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
         """The limited command, in radians."""
         with np.errstate(all="ignore"):
-            return self.act(self._policy(self.observe(tick, pid)))
+            return self.act(self._policy(self._input(self.signals(tick, pid))))

@@ -11,7 +11,8 @@ PRIOR_NOISE_SAMPLES, MAX_NOISE_SAMPLES = 2.0, 90.0
 #: An innovation beyond this chi-square, and this distance, is an outlier unless the next agrees.
 OUTLIER_CHI2, OUTLIER_M = 25.0, 0.008
 #: Smoothed innovations beyond this chi-square mean that something pushed the ball.
-PUSH_CHI2, PUSH_SMOOTHING = 12.0, 0.6
+#: At rest it is higher, or noise alone would pass it every few minutes and kick the ball.
+PUSH_CHI2, RESTING_PUSH_CHI2, PUSH_SMOOTHING = 12.0, 32.0, 0.6
 #: The disturbance's drift, in m/s² per root metre rolled: at first, at least and at most.
 PRIOR_ROUGHNESS, MIN_ROUGHNESS, MAX_ROUGHNESS = 0.011, 0.0011, 0.22
 #: The roughness grows while innovations agree with those of the last so many seconds.
@@ -58,7 +59,7 @@ class Innovations:
         innovation = innovation * ordinary
         self._follow_noise(innovation, used, ordinary)
         self._follow_roughness(innovation / np.sqrt(spread), moving)
-        self._notice_push(innovation, spread, covariance)
+        self._notice_push(innovation, spread, covariance, moving)
         return used, ordinary
 
     def _confirmed(self, innovation: Array, far: Mask, covariance: Array) -> Mask:
@@ -87,12 +88,15 @@ class Innovations:
         self.roughness2 = np.minimum(np.maximum(grown, MIN_ROUGHNESS**2), MAX_ROUGHNESS**2)
         self._trend = self._keep * self._trend + math.sqrt(1 - self._keep**2) * normalised
 
-    def _notice_push(self, innovation: Array, spread: Array, covariance: Array) -> None:
+    def _notice_push(
+        self, innovation: Array, spread: Array, covariance: Array, moving: Array
+    ) -> None:
         self._smoothed = PUSH_SMOOTHING * self._smoothed + (1 - PUSH_SMOOTHING) * innovation
         offset2, shrinking = (
             dot(self._smoothed, self._smoothed),
             (1 - PUSH_SMOOTHING) / (1 + PUSH_SMOOTHING),
         )
-        ratio = offset2 / ((spread + MIN_NOISE_M**2) * (shrinking * PUSH_CHI2))
+        chi2 = RESTING_PUSH_CHI2 + (PUSH_CHI2 - RESTING_PUSH_CHI2) * moving
+        ratio = offset2 / ((spread + MIN_NOISE_M**2) * (shrinking * chi2))
         if (ratio > 1).any():
             covariance += ((ratio - 1).clip(0.0, 1.0) * offset2)[..., None] * _PUSH

@@ -128,9 +128,9 @@ def _domain_names(request: Request, config: Config) -> list[str]:
         raise UserError("--suite and --domains both choose the domains; give one of them")
     if request.suite == "all":
         return list(config.domains)
-    own = [] if request.suite else differences(config).get("domains", {})
-    suite = SUITES[request.suite or "published"]
-    return split(request.domains) or list(dict.fromkeys([*suite, *own]))
+    if request.suite or split(request.domains):
+        return split(request.domains) or SUITES[request.suite]
+    return list(dict.fromkeys([*SUITES["published"], *differences(config).get("domains", {})]))
 
 
 def _check_controllers(request: Request) -> None:

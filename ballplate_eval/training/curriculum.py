@@ -1,9 +1,11 @@
 """Which rigs a policy trains on."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from ballplate_control.geometry import GRAVITY
 from ballplate_sim.domains import Domain, Draw, draw
 
 #: A rig has each of these flaws with an even chance, if its range holds zero. With all of them in
@@ -14,6 +16,21 @@ OPTIONAL = (
 )
 #: The longest ``swing_s`` per ``lag_s``: a damping ratio of 0.38.
 MAX_SWING = 1.3
+#: Beyond this gain x slowness (m/s a radian) the PID swings harder than the residual can damp. Such
+#: rigs would only teach the policy to start timidly on all others, so they get a lower gravity.
+HOPELESS = 3.2
+#: The camera's latency counts this many times more, since it is unknown at the start.
+LATENCY_WEIGHT = 1.5
+
+
+def rolling_gain(values: Mapping[str, float]) -> float:
+    """The ball's acceleration per radian of tilt."""
+    return GRAVITY * values["gravity_scale"] / (1 + values["ball_inertia"])
+
+
+def slowness_s(values: Mapping[str, float]) -> float:
+    """The time from the ball's move to the plate's answer."""
+    return values["camera_latency_s"] + values["delay_s"] + values["lag_s"]
 
 
 def training_draw(ranges: Domain, seed: int, hard: bool) -> Draw:
@@ -31,4 +48,9 @@ def training_draw(ranges: Domain, seed: int, hard: bool) -> Draw:
     late = min(values["camera_latency_s"] - earliest, extra)
     late = max(late, extra - (longest - shortest))
     values["camera_latency_s"], values["delay_s"] = earliest + late, shortest + extra - late
+    slowness = slowness_s(values) + LATENCY_WEIGHT * values["camera_latency_s"]
+    if (excess := rolling_gain(values) * slowness / HOPELESS) > 1:
+        least = ranges.gravity_scale[0]
+        most = max(least, values["gravity_scale"] / excess)
+        values["gravity_scale"] = random.uniform(least, most)
     return replace(episode, values=values)

@@ -15,12 +15,12 @@ from ballplate_control.arrays import Array
 from ballplate_control.controllers.policy import Policy
 from ballplate_eval.config import Config
 from ballplate_eval.training.network import SymmetricMlp, feature_blocks
-from ballplate_eval.training.task import PRIVILEGED_SIZES, PRIVILEGED_VECTORS, REWARD_SCALE, Task
+from ballplate_eval.training.privileged import BLOCKS
+from ballplate_eval.training.task import REWARD_SCALE, Task
 
 #: The fraction of a run from a trained policy in which only the critic learns.
 CRITIC_FIRST = 0.1
 _GROUPS = {"actor": ["policy"], "critic": ["policy", "privileged"]}
-_PRIVILEGED_BLOCK = (len(PRIVILEGED_VECTORS), len(PRIVILEGED_SIZES))
 
 
 @dataclass(frozen=True)
@@ -52,7 +52,7 @@ class Learner:
         noise = {"class_name": GaussianDistribution, "learn_std": False}
         self.ppo = PPO(
             self._model("actor", 2, blocks, distribution_cfg=noise),
-            self._model("critic", 1, [*blocks, _PRIVILEGED_BLOCK]),
+            self._model("critic", 1, [*blocks, *BLOCKS]),
             RolloutStorage("rl", settings.lanes, settings.rollout_ticks, self._observation, [2]),
             num_learning_epochs=settings.epochs,
             num_mini_batches=max(1, self.steps_per_update // settings.minibatch),
@@ -87,6 +87,17 @@ class Learner:
         losses, _ = self.ppo.update()
         return Update(float(reward / REWARD_SCALE), float(drops / (ends or 1)), losses["value"])
 
+    def load(self, checkpoint: dict[str, Any]) -> None:
+        """Go on from what ``ppo.save`` gave. Inputs that its critic lacked start with no weight."""
+        first, critic = self.ppo.critic.mlp.first, checkpoint["critic_state_dict"]
+        index = [each is first for each in self.ppo.optimizer.param_groups[0]["params"]].index(True)
+        moments = checkpoint["optimizer_state_dict"]["state"][index]
+        for state, key in ((critic, "mlp.first"), (moments, "exp_avg"), (moments, "exp_avg_sq")):
+            state[key] = torch.nn.functional.pad(
+                state[key], (0, 0, 0, len(first) - len(state[key]))
+            )
+        self.ppo.load(checkpoint, None, strict=True)
+
     def layers(self) -> list[tuple[Array, Array]]:
         """The actor's weights and biases."""
         return self.ppo.actor.mlp.exported()
@@ -107,11 +118,7 @@ class Learner:
         return TensorDict(groups, batch_size=[self._settings.lanes])
 
     def _model(
-        self,
-        role: str,
-        outputs: int,
-        blocks: list[tuple[int, int]],
-        **more: Any,
+        self, role: str, outputs: int, blocks: list[tuple[int, int]], **more: Any
     ) -> MLPModel:
         network = {"class_name": SymmetricMlp, "blocks": blocks, "width": self._settings.width}
         return MLPModel(self._observation, _GROUPS, role, outputs, network_cfg=network, **more)

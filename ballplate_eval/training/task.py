@@ -6,32 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from ballplate_control.arrays import Array, Mask, dot
+from ballplate_control.controllers.features import PolicyInput
 from ballplate_control.controllers.residual import Residual
 from ballplate_control.references.shapes import SHAPES, References
 from ballplate_control.tick import PREVIEW_S
 from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
 from ballplate_eval.training.curriculum import training_draw
+from ballplate_eval.training.privileged import PRECISION_M, Privileged
 from ballplate_eval.training_settings import FIRST_TRAINING_SEED
 from ballplate_sim.domains import draw
 from ballplate_sim.plant import Plant
-from ballplate_sim.world import BALL_VELOCITY
 
 REWARD_SCALE = 0.05
 #: The reward a tick of a ball that is still on the plate, before costs.
 ALIVE = 1.0
-
-#: What the critic sees beside the policy's input: these vectors, then these domain values.
-#: Its delay includes the camera's latency.
-PRIVILEGED_VECTORS = ("error", "velocity_error", "bias")
-PRIVILEGED_SIZES = {
-    "gravity_scale": 1.0,
-    "ball_inertia": 0.5,
-    "rolling_resistance": 0.01,
-    "noise_m": 0.005,
-    "delay_s": 0.15,
-    "lag_s": 0.15,
-}
 
 _CIRCLE = SHAPES["circle"]
 _LARGE_CIRCLE = replace(_CIRCLE, ranges=((0.15, _CIRCLE.ranges[0][1]), _CIRCLE.ranges[1]))
@@ -56,9 +45,10 @@ class Task:
         shapes = [shape.fitted(config.plate) for shape in _SHAPES]
         self._loop = Loop(config, self.plant, References(shapes, [FIRST_TRAINING_SEED] * lanes))
         whole = config.section("residual").model_copy(update={"scale": 1.0})
-        self._residual = Residual(config, lanes, whole, settings.features)
+        self._input = PolicyInput(settings.features)
+        self._residual = Residual(config, lanes, whole, self._input.needs_observer)
         self._last_tick = np.zeros(lanes, np.intp)
-        self._domain = np.zeros((lanes, 2 + len(PRIVILEGED_SIZES)))
+        self._privileged = Privileged(lanes)
         self.restart(np.ones(lanes, bool))
 
     def restart(self, ended: Mask) -> None:
@@ -72,14 +62,11 @@ class Task:
     def observe(self) -> Array:
         """The policy's input. Call it exactly once a tick."""
         self._tick = self._loop.sense()
-        return self._residual.observe(self._tick)
+        return self._input(self._residual.signals(self._tick))
 
     def privileged(self) -> Array:
         """The truth, for the critic alone."""
-        world, reference = self.plant.world, self._tick.reference
-        error = reference.position[:, 0] - world.ball
-        velocity_error = reference.velocity[:, 0] - world.state[:, BALL_VELOCITY][:, :2]
-        return np.concatenate([error / 0.05, velocity_error / 0.15, self._domain], axis=1)
+        return self._privileged(self.plant.world, self._tick.reference)
 
     def advance(self, action: Array) -> tuple[Array, Mask, Mask]:
         """Act. Gives the reward, the lanes that dropped their ball, and those out of time."""
@@ -90,9 +77,7 @@ class Task:
 
     def _tracking_reward(self) -> Array:
         world, weights, dt = self.plant.world, self._settings.reward, self._config.control.dt
-        target = self._loop.references.preview(self.plant.world.tick * dt, PREVIEW_S[:1]).position[
-            :, 0
-        ]
+        target = self._loop.references.preview(world.tick * dt, PREVIEW_S[:1]).position[:, 0]
         error, rate = target - world.ball, (world.tilt - self._tick.tilt) / dt
         distance = np.sqrt(dot(error, error))[:, 0]
         margin = self._config.plate.size_m / 2 - np.maximum(*np.abs(world.ball).T)
@@ -100,7 +85,7 @@ class Task:
             ALIVE
             - weights.distance * distance
             - weights.squared_distance * distance**2
-            + weights.precision * np.exp(-distance / 0.008)
+            + weights.precision * np.exp(-distance / PRECISION_M)
             - weights.tilt_rate * np.log1p(dot(rate, rate)[:, 0] / 0.1**2)
             - weights.edge * np.maximum(1 - margin / 0.03, 0.0)
         )
@@ -115,9 +100,4 @@ class Task:
         self._loop.references.assign(lane, kind, seed)
         shortest, longest = self._lengths
         self._last_tick[lane] = shortest + round(length_fraction * (longest - shortest))
-        bias = episode.bias_direction * (episode.values["tilt_bias_rad"] / 0.01)
-        known = episode.values | {
-            "delay_s": episode.values["delay_s"] + episode.values["camera_latency_s"]
-        }
-        values = [known[key] / size - 1 for key, size in PRIVILEGED_SIZES.items()]
-        self._domain[lane] = [*bias, *values]
+        self._privileged.reset(lane, episode)

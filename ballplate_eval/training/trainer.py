@@ -91,7 +91,7 @@ class _Training:
         init = load_policy(folder / INIT) if (folder / INIT).exists() else None
         self.learner = Learner(self.plan.config, self.plan.seed, self.steps, init)
         if self.curve:
-            self.learner.ppo.load(saved, None, strict=True)
+            self.learner.load(saved)
 
     @property
     def steps(self) -> int:

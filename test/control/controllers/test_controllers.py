@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from ballplate_control.arrays import limit_norm
 from ballplate_control.controllers.factory import make_controller
-from ballplate_control.controllers.features import FEATURES
+from ballplate_control.controllers.features import FEATURES, columns
 from ballplate_control.controllers.policy import Policy, load_policy
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.controllers.residual import Residual
@@ -20,7 +20,7 @@ def make(name, lanes, policy=None):
 
 
 def open_residual(lanes):
-    return Residual(RIG, lanes, RIG.residual, ["error"])
+    return Residual(RIG, lanes, RIG.residual, observed=True)
 
 
 def test_the_pid_follows_the_protocols_formula_and_clamps():
@@ -51,7 +51,7 @@ def test_a_zero_policy_is_the_pid_bit_for_bit():
 def test_no_action_moves_the_command_beyond_its_bounds(x, y, pid_x):
     pid = np.array([[pid_x, 0.0]])
     residual = open_residual(1)
-    residual.observe(tick_at((0, 0)), (pid, 0 * pid))
+    residual.signals(tick_at((0, 0)), (pid, 0 * pid))
     command = residual.act(np.array([[x, y]]))
     assert np.linalg.norm(command) <= 0.15 + 1e-12
     assert abs(pid_x) > 0.09 or np.abs(command - pid).max() <= 0.045 + 1e-12
@@ -71,7 +71,7 @@ def corrections(residual, actions):
     tick, zero = tick_at((0.1, 0.1), lanes=lanes), np.zeros((lanes, 2))
     commands = []
     for action in actions:
-        residual.observe(tick, (zero, zero))
+        residual.signals(tick, (zero, zero))
         commands.append(residual.act(np.array(action, float))[:, 0])
     return np.array(commands)
 
@@ -117,5 +117,9 @@ def test_the_linear_law_stays_within_the_residuals_bound_and_is_the_pid_at_scale
 
 def test_a_policy_of_raw_inputs_runs_no_observer(monkeypatch):
     monkeypatch.delattr(Observer, "step")
-    residual = Residual(RIG, 1, RIG.residual, [name for name, each in FEATURES.items() if each.raw])
-    assert np.isfinite(residual.observe(tick_at((np.nan, np.nan)))).all()
+    raw = columns(name for name, each in FEATURES.items() if each.raw)
+    info = load_policy().info.model_copy(update={"observation": raw})
+    policy = Policy([(np.ones((len(raw), 2)), np.zeros(2))], info)
+    residual = make_controller("residual", RIG, 1, policy)
+    assert np.isfinite([residual.step(tick_at(at)) for at in ((np.nan, np.nan), (0.1, 0))]).all()
+    assert not residual.failed.any()

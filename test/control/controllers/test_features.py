@@ -5,7 +5,7 @@ import pytest
 from analytic import RIG, closed_loop
 
 from ballplate_control.controllers.factory import make_controller
-from ballplate_control.controllers.features import FEATURES, columns
+from ballplate_control.controllers.features import FEATURES, PolicyInput, columns
 from ballplate_control.controllers.residual import Residual
 from ballplate_control.tick import Preview, Tick
 
@@ -32,9 +32,9 @@ def turned(tick, turn):
 
 
 def observed(ticks, turn):
-    residual, found = Residual(RIG, 3, RIG.residual, list(FEATURES)), []
+    residual, found = Residual(RIG, 3, RIG.residual, observed=True), []
     for tick in ticks:
-        found.append(residual.observe(turned(tick, turn)))
+        found.append(PolicyInput(list(FEATURES))(residual.signals(turned(tick, turn))))
         residual.act(np.tile([0.3, -0.5], (3, 1)) @ turn.T)
     return np.array(found)
 

@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from scipy.integrate import cumulative_trapezoid
 from scipy.spatial.transform import Rotation
 
+from ballplate_control.arrays import ALL
 from ballplate_control.controllers.factory import make_controller
+from ballplate_control.estimation.innovations import Innovations
 from ballplate_control.estimation.observer import Observer
 from ballplate_control.estimation.rolling import Wobble
 from ballplate_sim.domains import Domain, draw
@@ -129,6 +131,24 @@ def test_nothing_winds_up_at_rest():
     assert run.last.lag_s == pytest.approx(0.15, rel=0.05)
     assert (run.last.gain_sigma <= 1.02 * early.gain_sigma).all()
     assert run.errors[1800:].max() < 0.001
+
+
+def test_noise_is_not_taken_for_a_push_at_rest_but_a_push_is_noticed():
+    def widened(speed_m_s, lanes=200):
+        """How often the filter loosens, for innovations of 2 mm of noise and this push."""
+        random, innovations, count = np.random.default_rng(0), Innovations(1 / 30, lanes), 0
+        innovations.reset(ALL)
+        for tick in range(600):
+            offset, covariance = speed_m_s / 30 * max(tick - 594, 0), np.zeros((lanes, 4, 4))
+            innovation = random.normal(offset, 0.002, (lanes, 2))
+            innovations.screen(
+                innovation, np.ones((lanes, 1), bool), covariance, 0 * innovation[:, :1]
+            )
+            count += covariance.any(axis=(1, 2)) * (tick > 90)
+        return count
+
+    assert not widened(0).any()
+    assert widened(0.1).all()
 
 
 @given(st.floats(0.001, 0.3), st.floats(0, 6.28), st.tuples(*[st.floats(-0.1, 0.1)] * 3))

@@ -14,7 +14,7 @@ from gymnasium.utils.env_checker import check_env
 from ballplate_control.controllers.features import PolicyInput, columns
 from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy
 from ballplate_eval.config import Config, load_config, write_config
-from ballplate_eval.training.curriculum import training_draw
+from ballplate_eval.training.curriculum import HOPELESS, rolling_gain, slowness_s, training_draw
 from ballplate_eval.training.learner import Learner
 from ballplate_eval.training.network import SYMMETRIES, SymmetricMlp, feature_blocks, representation
 from ballplate_eval.training.task import Task
@@ -68,6 +68,8 @@ def test_episodes_keep_to_the_ranges_and_include_good_rigs_and_slow_cameras():
             assert all(low - 1e-12 <= rig[key] <= high + 1e-12 for rig in rigs)
     latencies = np.array([rig["camera_latency_s"] for rig in rigs])
     assert (latencies == 0).mean() > 0.3 and (latencies > 0.15).any()
+    assert max(rolling_gain(rig) * slowness_s(rig) for rig in rigs) <= HOPELESS
+    assert max(rig["gravity_scale"] for rig in rigs) > 1.6
 
 
 @pytest.mark.parametrize("start_from", [SHIPPED, ROOT / "test/stored/format_1/policy.npz"])
@@ -84,6 +86,7 @@ def test_a_run_can_start_from_a_policy(tmp_path, start_from):
     expected = before(inputs[:, : len(known)])
     assert 0 < np.abs(after(inputs) - expected).max() < 0.05 * np.abs(expected).max()
     succeed("train", "--out", tmp_path / "a", "--resume")
+    succeed("train", "--out", tmp_path / "a", "--resume", "--init", start_from, "--config", config)
 
 
 def test_a_policy_of_another_form_or_rig_cannot_be_the_start(tmp_path):
