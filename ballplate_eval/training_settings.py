@@ -37,35 +37,35 @@ WIDE_RANGES = Domain.model_validate(
 class RewardSettings(Settings):
     """Weights of the reward's terms, each counted once a tick."""
 
-    distance: float = setting(5.0, "1/m", "Cost of the distance to the reference.", ge=0, le=1000)
-    squared_distance: float = setting(60.0, "1/m²", "Cost of its square.", ge=0, le=10_000)
-    precision: float = setting(1.2, "", "Bonus times exp(-distance / 8 mm).", ge=0, le=100)
-    tilt_rate: float = setting(0.1, "", "Cost times log(1 + (rate / 0.1 rad/s)²).", ge=0, le=100)
-    edge: float = setting(2.0, "", "Cost that rises over the plate's last 3 cm.", ge=0, le=100)
-    drop: float = setting(120.0, "", "Cost of a drop.", ge=0, le=1000)
+    distance: float = setting(2.0, "1/m", "Cost of the distance to the reference.", ge=0, le=1000)
+    squared_distance: float = setting(200.0, "1/m²", "Cost of its square.", ge=0, le=10_000)
+    precision: float = setting(0.8, "", "Bonus times exp(-distance / 8 mm).", ge=0, le=100)
+    tilt_rate: float = setting(0.05, "", "Cost times log(1 + (rate / 0.1 rad/s)²).", ge=0, le=100)
+    edge: float = setting(5.0, "", "Cost that rises over the plate's last 3 cm.", ge=0, le=100)
+    drop: float = setting(170.0, "", "Cost of a drop.", ge=0, le=1000)
 
 
 class TrainingSettings(Settings):
     """PPO, and the episodes that it trains on."""
 
-    steps: int = setting(24_000_000, "", "Ticks to train on, over all lanes.", ge=1, le=10**11)
+    steps: int = setting(40_000_000, "", "Ticks to train on, over all lanes.", ge=1, le=10**11)
     lanes: int = setting(1024, "", "Episodes that run at once.", ge=1, le=16_384)
     rollout_ticks: int = setting(32, "", "Ticks a lane between updates.", ge=2, le=4096)
     epochs: int = setting(1, "", "Passes over each rollout.", ge=1, le=50)
-    minibatch: int = setting(1024, "", "Samples a gradient step.", ge=2, le=10**6)
-    learning_rate: float = setting(3e-3, "", "Initial rate; it decays linearly.", gt=0, le=0.1)
-    gamma: float = setting(0.98, "", "Discount a tick.", gt=0, lt=1)
-    gae_lambda: float = setting(0.92, "", "Advantage smoothing.", ge=0, le=1)
+    minibatch: int = setting(512, "", "Samples a gradient step.", ge=2, le=10**6)
+    learning_rate: float = setting(2e-3, "", "Initial rate; it decays linearly.", gt=0, le=0.1)
+    gamma: float = setting(0.97, "", "Discount a tick.", gt=0, lt=1)
+    gae_lambda: float = setting(0.82, "", "Advantage smoothing.", ge=0, le=1)
     initial_std: float = setting(0.7, "", "Exploration noise at the start.", gt=0, le=2)
-    final_std: float = setting(0.2, "", "Exploration noise at the end.", gt=0, le=2)
+    final_std: float = setting(0.22, "", "Exploration noise at the end.", gt=0, le=2)
     width: int = setting(
         128, "", "Units in each of two hidden layers.", ge=8, le=1024, multiple_of=8
     )
     substeps: int = setting(2, "", "Physics steps a tick.", ge=2, le=16)
     shortest_episode_s: float = setting(3.0, "s", "Episodes are cut between this...", ge=1, le=60)
-    longest_episode_s: float = setting(12.0, "s", "...and this.", ge=1, le=60)
+    longest_episode_s: float = setting(10.0, "s", "...and this.", ge=1, le=60)
     hard_share: float = setting(
-        0.35, "", "Fraction of episodes with a large circle and a long dead time.", ge=0, le=1
+        0.3, "", "Fraction of episodes with a large circle and a long dead time.", ge=0, le=1
     )
     checkpoint_s: float = setting(20.0, "s", "Time between checkpoints.", ge=0, le=86_400)
     inputs: tuple[str, ...] = setting(

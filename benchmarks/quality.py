@@ -1,6 +1,6 @@
 """How well each controller does. Prints the tables of docs/results.md.
 
-python benchmarks/quality.py [suites] [fresh] [references] [beyond] [camera] [pushes]
+python benchmarks/quality.py [suites] [ablation] [fresh] [references] [beyond] [camera] [pushes]
 """
 
 import sys
@@ -71,8 +71,20 @@ def suites():
             print(
                 name,
                 {key: f"{value:.4g}" for key, value in mean(rows).items()},
-                f"{next(iter(rows.values()))['tilt_rate_rms']:.3f}",
+                {domain: f"{row['tilt_rate_rms']:.3f}" for domain, row in rows.items()},
             )
+
+
+def ablation():
+    """PPO without the observer. It is trained first, unless that has been done."""
+    folder = Path("results/no_observer")
+    if not folder.exists():
+        ballplate("train", "--config", "config/no_observer.yaml", "--out", folder)
+    chosen = ("--controllers", "residual", "--policy", folder / "policy.npz", "--episodes", 300)
+    for suite in ("published", "rough"):
+        cells = run(*chosen, "--suite", suite)
+        table(cells, "No observer")
+        print({name: f"{row['tilt_rate_rms']:.3f}" for name, row in cells["residual"].items()})
 
 
 def fresh():
@@ -129,6 +141,6 @@ def pushes():
 
 
 if __name__ == "__main__":
-    for part in (suites, fresh, references, beyond, camera, pushes):
+    for part in (suites, ablation, fresh, references, beyond, camera, pushes):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -12,7 +12,7 @@ from ballplate_eval.config import Config
 from ballplate_eval.training.network import SymmetricMlp, feature_blocks
 
 #: A trained policy needs fewer and smaller steps, and less exploration. A file may set each.
-GENTLE = {"steps": 2_000_000, "learning_rate": 1.5e-3, "initial_std": 0.3}
+GENTLE = {"steps": 2_000_000, "learning_rate": 1e-3, "initial_std": 0.3}
 
 
 def adapting(config: Config, typed: Mapping[str, Any], policy: Policy) -> tuple[Config, Policy]:
