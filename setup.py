@@ -23,7 +23,7 @@ setup(
     python_requires=">=3.10",
     packages=find_packages(include=["ballplate_*"]),
     package_data={
-        "ballplate_control": ["controllers/policies/*.npz", "fastdds.xml"],
+        "ballplate_control": ["controllers/policies/*.npz", "fastdds.xml", "plate.rviz"],
         "ballplate_eval": ["report/*.jinja"],
     },
     data_files=data_files,

@@ -1,9 +1,20 @@
-"""Epochs: their names on the rig, and their announcement on ``episode`` in a benchmark."""
+"""Epochs: their names, and what is announced of them on a rig and in a benchmark."""
 
 from pydantic import BaseModel
 
 #: The epoch while the arm is not enabled, and how each enabled one begins.
 IDLE_EPOCH, RUN_PREFIX = "idle", "run_"
+
+#: What runs: any of ``controller``, ``policy``, ``scale``, ``path`` and ``gains``; empty if none.
+Labels = dict[str, str | float]
+
+
+class Change(BaseModel):
+    """A message of ``running``: these labels hold from this tick on, to the epoch's end."""
+
+    epoch: str
+    stamp_ns: int
+    labels: Labels
 
 
 class Episode(BaseModel):

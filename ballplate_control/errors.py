@@ -1,4 +1,4 @@
-"""The one exception that reaches users as a plain message."""
+"""The exceptions that reach users as a plain message."""
 
 from collections.abc import Iterable
 
@@ -8,6 +8,10 @@ INTERRUPTED = 130
 
 class UserError(Exception):
     """A problem that the user can fix. Commands and nodes print it without a traceback."""
+
+
+class Malformed(UserError):
+    """A message that cannot be used. A node ignores it, and names it in its diagnostics."""
 
 
 def unknown(kind: str, name: str, valid: Iterable[str]) -> UserError:

@@ -11,7 +11,6 @@ from ballplate_control.rig import Rig
 
 #: Added inertia of each joint (kg m²). It dwarfs the links', so the servos are decoupled.
 ARMATURE = 1000.0
-BALL_RGBA = (1.0, 0.45, 0.05, 1.0)
 _LINK_RGBA, _JOINT_RGBA = (0.72, 0.74, 0.76, 1.0), (0.45, 0.65, 0.82, 1.0)
 _NO_CONTACT = {"contype": 0, "conaffinity": 0}
 
@@ -42,7 +41,7 @@ def build_scene(rig: Rig, substeps: int = 4) -> mujoco.MjSpec:
     radius = rig.ball.radius_m
     ball = spec.worldbody.add_body(name="ball", pos=(0, 0, radius))
     ball.add_freejoint()
-    ball.add_geom(name="ball", size=(radius, 0, 0), rgba=BALL_RGBA, **_NO_CONTACT)
+    ball.add_geom(name="ball", size=(radius, 0, 0), rgba=(*rig.tracker.rgb, 1.0), **_NO_CONTACT)
     spec.add_pair(geomname1="plate", geomname2="ball", condim=3, solimp=(0.99, 0.99, 0.001, 0.5, 2))
     return spec
 

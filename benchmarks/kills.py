@@ -21,7 +21,7 @@ from live import TRAJECTORY, running_twin
 
 def tilt_mrad(message):
     safety = Safety(Rig())
-    safety.driver.note_joints(0, message.name, message.position)
+    safety.driver.joints = m.by_name(message, Rig().driver.joint_names())
     return 1000 * safety.measured_tilt()
 
 
@@ -37,7 +37,7 @@ for name in ("camera", "estimator", "reference", "pid", "residual", "arm"):
         while (elapsed := (time.time_ns() - killed_ns) * 1e-9) < 0.8:
             twin.spin(0.002)
             if level_s is None and np.allclose(
-                twin.heard[TRAJECTORY][-1].points[0].positions, home, atol=1e-9
+                twin.heard[TRAJECTORY][-1].points[-1].positions, home, atol=1e-9
             ):
                 level_s = round(elapsed, 2)
         states = twin.heard[JOINT_STATES]

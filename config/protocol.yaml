@@ -1,7 +1,7 @@
 # The benchmark's fixed values, which are the defaults.
 
 arm:
-  model: ur5e                         # `ur3e`, `ur5e`, `ur10e`, or `custom` with a table in `dh`.
+  model: ur5e                         # The driver's `ur_type`: ur3, ur5, ur10, ur3e, ur5e, ur7e, ur10e, ur12e, ur16e, ur8long, ur15, ur18, ur20, ur30. Or `custom`, with `dh`.
   dh: []                              # For `custom`: six rows [d, a, alpha] of standard DH parameters. [m, m, °]
   home_deg: [0.0, -90.0, 90.0, -90.0, 90.0, 0.0]  # Joint angles at which the plate is level. [°]
 

@@ -25,14 +25,14 @@ control:
   # tilt_rate_limit_rad_s: 1.0        # Fastest change of tilt, per axis. [rad/s]
 
 arm:
-  # model: ur5e                       # `ur3e`, `ur5e`, `ur10e`, or `custom` with a table in `dh`.
+  # model: ur5e                       # The driver's `ur_type`: ur3, ur5, ur10, ur3e, ur5e, ur7e, ur10e, ur12e, ur16e, ur8long, ur15, ur18, ur20, ur30. Or `custom`, with `dh`.
   # dh: []                            # For `custom`: six rows [d, a, alpha] of standard DH parameters. [m, m, °]
   # home_deg: [0.0, -90.0, 90.0, -90.0, 90.0, 0.0]  # Joint angles at which the plate is level. [°]
 
 driver:
   # controller: scaled_joint_trajectory_controller  # The trajectory controller; `joint_trajectory_controller` from ROS 2 Lyrical on.
   # tf_prefix: ""                     # What the driver puts in front of each joint's name.
-  # point_time_s: 0.05                # `time_from_start` of each point. [s]
+  # point_time_s: 0.05                # `time_from_start` of each target. [s]
   # mock_hardware: false              # Do without the program's state and the speed slider. Never on a real arm.
 
 safety:
@@ -50,6 +50,8 @@ safety:
 markers:
   # size_m: 0.04                      # Side of a marker's black square. [m]
   # offset_m: 0.2                     # Distance of their centres along x and y. [m]
+  # shifts_m: [[0.0, 0.0], [0.0, 0.0], [0.0, 0.0], [0.0, 0.0]]  # How far from there each was glued; `calibrate` measures it. [m]
+  # turns_deg: [0.0, 0.0, 0.0, 0.0]   # The same for each one's turn, anticlockwise. [°]
 
 tracker:
   # hue_deg: 26.0                     # The ball's hue: 0 red, 120 green, 240 blue. [°]
@@ -109,5 +111,5 @@ reference:
   # size_m: 0.08                      # Radius, or half the square's side. [m]
   # period_s: 10.0                    # Time for one lap. [s]
   # target: [0.0, 0.0]                # The point of `hold`. [m]
-  # blend_s: 2.0                      # Time to blend into a new path. [s]
+  # blend_s: 2.0                      # Least time to blend into a new path. [s]
   # margin_m: 0.04                    # Paths stay this far inside the plate's edge. [m]

@@ -28,8 +28,11 @@ def in_a_copy(tmp_path, monkeypatch):
 def assert_holds(found, stored, **tolerance):
     """Every stored row and column is there. A later release may add columns."""
     for row, expected in zip(from_csv(found), from_csv(stored), strict=True):
-        kept = {key: row[key] for key in expected}
-        assert kept == pytest.approx(expected, nan_ok=True, **tolerance)
+        for key, value in expected.items():
+            near = (
+                value if isinstance(value, str) else pytest.approx(value, nan_ok=True, **tolerance)
+            )
+            assert row[key] == near, key
 
 
 def test_a_run_reports_scores_and_replays(tmp_path):
@@ -94,14 +97,22 @@ def test_a_policy_keeps_its_weights_and_balances(tmp_path):
 @pytest.mark.parametrize("bag", ["rig_bag", "killed_rig_bag"])
 def test_a_rigs_bag_gives_the_same_score(tmp_path, bag):
     succeed("score", bag)
-    assert_holds(tmp_path / bag / "score/episodes.csv", STORED / f"expected/{bag}.csv")
+    # A few of the truth's stamps are out of order, and release 0.1 did not sort them.
+    assert_holds(tmp_path / bag / "score/episodes.csv", STORED / f"expected/{bag}.csv", rel=1e-4)
 
 
 def test_a_rigs_bag_gives_the_same_fit(tmp_path):
     succeed("identify", "rig_bag")
-    found = read_yaml(tmp_path / "rig_bag/domain.yaml")["domains"]["my_rig"]
-    expected = read_yaml(tmp_path / "identified.yaml")["domains"]["my_rig"]
-    assert {key: found[key] for key in expected} == pytest.approx(expected, rel=0.1)
+    found, expected = (
+        {key: low for key, (low, _) in load_config(tmp_path / file).domains["my_rig"]}
+        for file in ("rig_bag/domain.yaml", "identified.yaml")
+    )
+    for key in ("gravity_scale", "noise_m", "frame_loss", "tilt_bias_rad"):
+        assert found[key] == pytest.approx(expected[key], rel=0.1)
+    assert found["rolling_resistance"] == pytest.approx(0.002, rel=0.2)
+    # The delay is now whole ticks, and the lag has the rest.
+    slowness = [each["delay_s"] + each["lag_s"] for each in (found, expected)]
+    assert slowness[0] == pytest.approx(slowness[1], rel=0.1)
 
 
 def assert_within(stored, loaded):

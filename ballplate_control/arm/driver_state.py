@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ballplate_control.arrays import Array
+from ballplate_control.errors import Malformed
 from ballplate_control.settings import Settings, setting
 
 JOINTS = (
@@ -26,7 +27,7 @@ class DriverSettings(Settings):
         pattern=r"^[A-Za-z]\w*$",
     )
     tf_prefix: str = setting("", "", "What the driver puts in front of each joint's name.")
-    point_time_s: float = setting(0.05, "s", "`time_from_start` of each point.", ge=0.01, le=0.5)
+    point_time_s: float = setting(0.05, "s", "`time_from_start` of each target.", ge=0.01, le=0.5)
     mock_hardware: bool = setting(
         False, "", "Do without the program's state and the speed slider. Never on a real arm."
     )
@@ -47,32 +48,74 @@ class DriverState:
     #: How often the program has stopped.
     stops: int = 0
     speed_percent: float | None = None
+    #: Whether anything subscribes to the trajectory.
+    subscribed: bool = False
+    #: Set when the joints fail to follow. Only a change of theirs clears it.
+    stuck: bool = False
+    _stamp_ns: float = math.inf
+    _speed_time: float = 0.0
+    _scaled_s: float = 0.0
+
+    @property
+    def is_mock(self) -> bool:
+        """Mock hardware never reports a program, so a driver that does is a real one."""
+        return self.settings.mock_hardware and self.program_running is None
 
     def note_program(self, running: bool) -> None:
         """Take the program's state."""
         self.program_running, self.stops = running, self.stops + (not running)
 
-    def note_joints(self, now: float, names: Sequence[str], positions: Sequence[float]) -> None:
-        """Take a ``JointState``, if it holds all six joints. A gripper's is ignored."""
+    def note_speed(self, now: float, percent: float) -> None:
+        """Take the speed scaling."""
+        if not 0 <= percent <= 100.001:
+            raise Malformed(f"it is {percent:g}, not a percentage")
+        self._scaled_s, self._speed_time = self.trajectory_time(now), now
+        self.speed_percent = percent
+
+    def trajectory_time(self, now: float) -> float:
+        """The controller's own clock, which runs at the speed scaling."""
+        speed = 1.0 if self.is_mock else (self.speed_percent or 0.0) / 100
+        return self._scaled_s + speed * (now - self._speed_time)
+
+    def note_joints(
+        self, now: float, stamp_ns: int, names: Sequence[str], positions: Sequence[float]
+    ) -> None:
+        """Take a ``JointState`` whose stamp has advanced. A gripper's is ignored."""
+        wanted = self.settings.joint_names()
+        if not any(name in names for name in wanted):
+            return
         given = dict(zip(names, positions, strict=False))
-        joints = [given.get(name, math.nan) for name in self.settings.joint_names()]
-        if all(abs(angle) < 1000 for angle in joints):
+        joints = [given.get(name, math.nan) for name in wanted]
+        if len(names) != len(positions) or not all(abs(angle) < 1000 for angle in joints):
+            raise Malformed("it lacks a finite position for one of the arm's joints")
+        advanced, self._stamp_ns = stamp_ns > self._stamp_ns, stamp_ns
+        if advanced:
+            self.stuck &= joints == self.joints.tolist()
             self.joints, self.joints_time = np.array(joints), now
 
     def program_problem(self) -> str:
         """Why the robot's program rules out motion, and the fix; empty if it does not."""
-        if self.program_running is None and not self.settings.mock_hardware:
+        if self.program_running is None and not self.is_mock:
             return (
                 "the robot program's state is unknown; start the UR driver, "
-                "or for its mock hardware set driver.mock_hardware"
+                "and play External Control on the pendant"
             )
-        if self.program_running is False and not self.settings.mock_hardware:
+        if self.program_running is False:
             return "the robot's program is stopped; play External Control on the pendant"
         return ""
 
+    def subscriber_problem(self) -> str:
+        """The same for the trajectory's topic."""
+        if self.subscribed:
+            return ""
+        return (
+            f"nothing subscribes to {self.settings.controller}/joint_trajectory; set "
+            "driver.controller to the one that `ros2 control list_controllers` shows as active"
+        )
+
     def slider_problem(self) -> str:
         """The same for the speed slider."""
-        if self.settings.mock_hardware:
+        if self.is_mock:
             return ""
         if self.speed_percent is None:
             return "the speed scaling is unknown; activate speed_scaling_state_broadcaster"
@@ -82,9 +125,14 @@ class DriverState:
 
     def joints_problem(self, now: float, timeout_s: float) -> str:
         """The same for the joint states."""
-        if now - self.joints_time <= timeout_s:
-            return ""
-        return (
-            f"joint_states is stale or lacks one of {', '.join(self.settings.joint_names())}; "
-            "check the driver, and driver.tf_prefix"
-        )
+        if now - self.joints_time > timeout_s:
+            return (
+                "joint_states is stale, its stamps stand still, or it lacks one of "
+                f"{', '.join(self.settings.joint_names())}; check the driver, and driver.tf_prefix"
+            )
+        if self.stuck:
+            return (
+                "joint_states stood still while the commands moved, so it is stale or the "
+                "trajectory controller is inactive; check both, then jog the arm a little"
+            )
+        return ""

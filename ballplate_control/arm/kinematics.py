@@ -1,11 +1,10 @@
 """Forward and inverse kinematics of the arm, about the plate's centre."""
 
-from typing import Literal
-
 import numpy as np
 from pydantic import model_validator
 
 from ballplate_control.arrays import Array, cross
+from ballplate_control.errors import unknown
 from ballplate_control.geometry import PlateSettings, rotation_from_tilt
 from ballplate_control.settings import Settings, setting
 
@@ -13,9 +12,18 @@ Six = tuple[float, float, float, float, float, float]
 
 # d1, a2, a3, d4, d5, d6 in metres, from Universal Robots' published DH tables.
 UR_LENGTHS = {
+    "ur3": (0.1519, -0.24365, -0.21325, 0.11235, 0.08535, 0.0819),
+    "ur5": (0.089159, -0.425, -0.39225, 0.10915, 0.09465, 0.0823),
+    "ur10": (0.1273, -0.612, -0.5723, 0.163941, 0.1157, 0.0922),
     "ur3e": (0.15185, -0.24355, -0.2132, 0.13105, 0.08535, 0.0921),
-    "ur5e": (0.1625, -0.425, -0.3922, 0.1333, 0.0997, 0.0996),
-    "ur10e": (0.1807, -0.6127, -0.57155, 0.17415, 0.11985, 0.11655),
+    **dict.fromkeys(("ur5e", "ur7e"), (0.1625, -0.425, -0.3922, 0.1333, 0.0997, 0.0996)),
+    **dict.fromkeys(("ur10e", "ur12e"), (0.1807, -0.6127, -0.57155, 0.17415, 0.11985, 0.11655)),
+    "ur16e": (0.1807, -0.4784, -0.36, 0.17415, 0.11985, 0.11655),
+    "ur8long": (0.2186, -0.8989, -0.7149, 0.1824, 0.1361, 0.1434),
+    "ur15": (0.2186, -0.6475, -0.5164, 0.1824, 0.1361, 0.1434),
+    "ur18": (0.2186, -0.475, -0.3389, 0.1824, 0.1361, 0.1434),
+    "ur20": (0.2363, -0.862, -0.7287, 0.201, 0.1593, 0.1543),
+    "ur30": (0.2363, -0.637, -0.5037, 0.201, 0.1593, 0.1543),
 }
 NEWTON_STEPS = 12
 
@@ -23,8 +31,8 @@ NEWTON_STEPS = 12
 class ArmSettings(Settings):
     """The arm that holds the plate."""
 
-    model: Literal["ur3e", "ur5e", "ur10e", "custom"] = setting(
-        "ur5e", "", "`ur3e`, `ur5e`, `ur10e`, or `custom` with a table in `dh`."
+    model: str = setting(
+        "ur5e", "", f"The driver's `ur_type`: {', '.join(UR_LENGTHS)}. Or `custom`, with `dh`."
     )
     dh: tuple[tuple[float, float, float], ...] = setting(
         (), "m, m, °", "For `custom`: six rows [d, a, alpha] of standard DH parameters."
@@ -35,6 +43,8 @@ class ArmSettings(Settings):
 
     @model_validator(mode="after")
     def _check_table(self) -> "ArmSettings":
+        if self.model not in (models := [*UR_LENGTHS, "custom"]):
+            raise ValueError(unknown("model", self.model, models))
         if len(self.dh) != (6 if self.model == "custom" else 0):
             raise ValueError("'model: custom' goes with six rows in dh, and other models with none")
         return self

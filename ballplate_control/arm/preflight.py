@@ -14,6 +14,8 @@ from ballplate_control.vision.tracker import Detection
 from ballplate_control.vision.vision_settings import VisionRig
 
 MIN_SLIDER_PERCENT = 50.0
+#: The slowest camera, as a fraction of the control rate.
+MIN_RATE = 0.5
 MAX_TURN_DEG = 20.0
 
 
@@ -31,8 +33,8 @@ def _finding(name: str, problem: str, fine: str) -> Finding:
 
 
 def check_arm(rig: ArmRig, driver: DriverState, now: float) -> list[Finding]:
-    """Program, slider, joints and pose."""
-    speed, mock = driver.speed_percent or 0.0, rig.driver.mock_hardware
+    """Program, slider, controller, joints and pose."""
+    speed, mock = driver.speed_percent or 0.0, driver.is_mock
     slow = (
         ""
         if mock or speed >= MIN_SLIDER_PERCENT
@@ -45,6 +47,7 @@ def check_arm(rig: ArmRig, driver: DriverState, now: float) -> list[Finding]:
         _finding(
             "slider", driver.slider_problem() or slow, "mock hardware" if mock else f"{speed:.0f} %"
         ),
+        _finding("controller", driver.subscriber_problem(), "subscribes to the trajectory"),
         _finding("joints", stale, "all six are reported"),
         _finding("pose", pose, "at home"),
     ]
@@ -55,15 +58,19 @@ def check_camera(
 ) -> list[Finding]:
     """Rate, calibration, markers, mounting and ball. ``arrivals`` are those of new stamps."""
     if image is None:
-        problem = "no images on camera/image_raw; start the camera's driver in the namespace camera"
+        problem = (
+            "no images; start the camera's driver in the namespace camera, or give --image-topic"
+        )
         return [_finding("camera", problem, "")]
     rate = (len(arrivals) - 1) / (arrivals[-1] - arrivals[0]) if len(arrivals) > 1 else 0.0
     slow = (
-        f"{rate:.0f} Hz of new stamps; set the camera to {rig.control.rate_hz:g} Hz or twice that, "
+        f"{rate:.0f} Hz of new stamps; set the camera to {rig.control.rate_hz:g} Hz or more, "
         "shorten its exposure, or restart a frozen driver"
     )
     findings = [
-        _finding("camera", slow if rate < 0.9 * rig.control.rate_hz else "", f"{rate:.0f} Hz")
+        _finding(
+            "camera", slow if rate < 0.9 * MIN_RATE * rig.control.rate_hz else "", f"{rate:.0f} Hz"
+        )
     ]
     detection = tracker.look(image)
     findings.append(_finding("calibration", tracker.stream_problem, "fits the image"))

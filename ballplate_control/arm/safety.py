@@ -9,10 +9,20 @@ import numpy as np
 from ballplate_control.arm.driver_state import DriverSettings, DriverState
 from ballplate_control.arm.kinematics import ArmSettings
 from ballplate_control.arm.motion import JointStream, SafetySettings, nearest_home
+from ballplate_control.arm.publishers import CommandPublishers
+from ballplate_control.arm.setpoint import Leg, Setpoint
 from ballplate_control.arrays import Array
 from ballplate_control.base_rig import BaseRig
 from ballplate_control.episode import IDLE_EPOCH, RUN_PREFIX
 from ballplate_control.errors import UserError
+from ballplate_control.estimation.plausibility import Plausibility
+
+#: The joints must answer a change of the setpoint by this much (rad) within this time.
+MOVE_RAD, ANSWER_S = 0.003, 0.5
+#: For this long after a stream, the arm may still be on its way to the last setpoint.
+SETTLE_S = 1.0
+#: After a gap of this length between its own wakings, the node waits this long for the joints.
+HELD_UP_S, CATCH_UP_S = 0.05, 0.1
 
 
 class ArmRig(BaseRig):
@@ -36,12 +46,12 @@ class State(Enum):
 
 
 class Safety:
-    """Feed it the inputs as they come, and send whatever :meth:`step` gives."""
+    """Feed it the inputs as they come, and send a :meth:`leg` whenever :meth:`step` says so."""
 
     def __init__(self, rig: ArmRig) -> None:
         self._rig, self._limits = rig, rig.safety
         self.driver = DriverState(rig.driver)
-        self.command_publishers = 0
+        self.publishers, self._ball = CommandPublishers(), Plausibility(rig.plate)
         self.state, self.epoch = State.DISABLED, IDLE_EPOCH
         #: Why it stopped by itself. Only enabling clears it.
         self.latch = ""
@@ -50,6 +60,13 @@ class Safety:
         self.motion = self._motion_from(np.radians(rig.arm.home_deg), keep_yaw=False)
         self._target, self._stops = np.zeros(2), 0
         self._command_time = self._ball_time = self._step_time = self._good_time = -math.inf
+        self._setpoint = self._setpoint_at(self.motion.command)
+        #: When the joints must next have changed.
+        self._answer_by = math.inf
+        self._expect_motion_from(self.motion.command, self.motion.command)
+        #: The plate's tilt, as of the last :meth:`measured_tilt`.
+        self._tilt: Array | None = None
+        self._awake_time, self._held_up_time = math.inf, -math.inf
 
     def note_command(self, now: float, tilt: Array, epoch: str, age_s: float) -> bool:
         """Take a command, unless it is of another epoch, out of time or not finite.
@@ -64,15 +81,15 @@ class Safety:
 
     def note_ball(self, now: float, measured: Array) -> None:
         """Take a tick's raw measurement."""
-        if np.isfinite(measured).all():
+        if self._ball.accepts(now, measured, self._tilt):
             self._ball_time = now
 
     def enable(self, now: float) -> None:
         """Start a new epoch, or raise the reason why not."""
         self._require_ready(now)
-        joints = self.driver.joints
-        motion = self._motion_from(joints, keep_yaw=True)
-        if problem := pose_problem(self._rig, joints) or self._tilting_problem(motion):
+        motion = self._motion_from(self._start_pose(now), keep_yaw=True)
+        problem = pose_problem(self._rig, self.driver.joints) or self._tilting_problem(motion, now)
+        if problem := problem or self._ball_problem(now):
             raise UserError(problem)
         self._begin(State.STARTING, motion, now)
         # A random epoch, so that no recorded command can ever belong to it.
@@ -81,7 +98,7 @@ class Safety:
     def home(self, now: float) -> None:
         """Start to move slowly to the home pose, or raise the reason why not."""
         self._require_ready(now)
-        self._begin(State.HOMING, self._motion_from(self.driver.joints, keep_yaw=False), now)
+        self._begin(State.HOMING, self._motion_from(self._start_pose(now), keep_yaw=False), now)
 
     def disable(self) -> None:
         """Level the plate if it is balancing, then go silent."""
@@ -91,12 +108,14 @@ class Safety:
 
     def due(self, now: float) -> bool:
         """Whether the watchdog must step, because no command has caused a step for a tick."""
+        self._note_awake(now)
         following = self.state is State.ACTIVE and not self.missing_input(now)
         return not following and now - self._step_time >= self._rig.control.dt
 
     def measured_tilt(self) -> Array:
         """The plate's tilt, from the joints."""
-        return self.motion.measured_tilt(self.driver.joints)
+        self._tilt = self.motion.measured_tilt(self.driver.joints)
+        return self._tilt
 
     def commanded_tilt(self) -> Array:
         """The tilt of the last joint angles that were sent; while silent, the measured one."""
@@ -109,22 +128,25 @@ class Safety:
         """Stop the stream and latch, if the arm cannot be trusted to follow."""
         if self.state is State.DISABLED:
             return
+        self.driver.stuck |= now > self._answer_by and not self._has_moved()
         problem = self.driver_problem(now)
-        if not problem and self.driver.stops != self._stops and not self._rig.driver.mock_hardware:
+        if not problem and self.driver.stops != self._stops:
             problem = "the robot's program was stopped"
         error = self.motion.following_error(self.driver.joints)
         if not problem and error > self._limits.following_error_rad:
             problem = f"following error of {error:.2f} rad; is the trajectory controller active?"
         if not problem and self.state is not State.HOMING:
-            problem = self._tilting_problem(self.motion)
+            problem = self._tilting_problem(self.motion, now)
         if problem:
             self._leave(State.DISABLED, problem)
 
-    def step(self, now: float) -> Array | None:
-        """The joint angles to send now; None for silence."""
+    def step(self, now: float) -> bool:
+        """Choose the next joint angles. False for silence."""
+        if self._is_catching_up(now):
+            return False
         self._watch(now)
         if self.state is State.DISABLED:
-            return None
+            return False
         # The first step has no time to move in, so it repeats the measured pose.
         elapsed = now - self._step_time if math.isfinite(self._step_time) else 0.0
         dt, self._step_time = min(max(elapsed, 0.0), 1.5 * self._rig.control.dt), now
@@ -132,8 +154,36 @@ class Safety:
             self._step_home(now, dt)
         elif not self._step_tilt(now, dt):
             self._leave(State.DISABLED, "singular pose: no joint angles give the commanded tilt")
-            return None
-        return self.motion.command
+            return False
+        return True
+
+    def leg(self, now: float) -> Leg:
+        """The trajectory to those angles, if it is sent now."""
+        leg = self._setpoint.lead_to(self.motion.command, self.driver.trajectory_time(now))
+        if self._has_moved():
+            self._expect_motion_from(leg.start, leg.end)
+        elif np.abs([leg.start, leg.end] - self._leg_then).max(axis=1).min() > MOVE_RAD:
+            self._answer_by = min(self._answer_by, now + ANSWER_S)
+        return leg
+
+    def _note_awake(self, now: float) -> None:
+        if now - self._awake_time > HELD_UP_S:
+            self._held_up_time = now
+        self._awake_time = now
+
+    def _is_catching_up(self, now: float) -> bool:
+        """Whether the joints may be old only because this whole process was held up."""
+        self._note_awake(now)
+        old = now - self.driver.joints_time > self._limits.joints_timeout_s
+        return old and now - self._held_up_time < CATCH_UP_S
+
+    def _has_moved(self) -> bool:
+        return bool((self.driver.joints != self._joints_then).any())
+
+    def _expect_motion_from(self, setpoint: Array, target: Array) -> None:
+        """Once both have left these places, the joints must change too."""
+        self._joints_then, self._leg_then = self.driver.joints, np.array([setpoint, target])
+        self._answer_by = math.inf
 
     def _step_home(self, now: float, dt: float) -> None:
         self.motion.towards_home(dt)
@@ -157,11 +207,18 @@ class Safety:
 
     def missing_input(self, now: float) -> str:
         """Why there is nothing to follow, so that the plate is levelled; empty if there is."""
-        if now - self._ball_time > self._limits.ball_timeout_s:
-            return "the ball is not seen; estimator_node's diagnostics say why"
+        if problem := self._ball_problem(now):
+            return problem
         if now - self._command_time > self._limits.command_timeout_s:
             return "no fresh tilt/command of this epoch; is a controller running?"
         return ""
+
+    def _ball_problem(self, now: float) -> str:
+        if now - self._ball_time <= self._limits.ball_timeout_s:
+            return ""
+        if self._ball.problem:
+            return f"the ball is not seen: {self._ball.problem}"
+        return "the ball is not seen; estimator_node's diagnostics say why"
 
     def driver_problem(self, now: float) -> str:
         """Why the driver rules out motion, and the fix; empty if it does not."""
@@ -169,9 +226,9 @@ class Safety:
         stale = driver.joints_problem(now, self._limits.joints_timeout_s)
         return driver.program_problem() or driver.slider_problem() or stale
 
-    def _tilting_problem(self, motion: JointStream) -> str:
-        if self.command_publishers > 1:
-            return f"tilt/command has {self.command_publishers} publishers; stop all but one"
+    def _tilting_problem(self, motion: JointStream, now: float) -> str:
+        if problem := self.publishers.problem(now):
+            return problem
         if motion.is_singular(self.driver.joints):
             return "singular pose; choose another arm.home_deg"
         return ""
@@ -179,14 +236,26 @@ class Safety:
     def _require_ready(self, now: float) -> None:
         if self.state is not State.DISABLED:
             raise UserError(f"the arm is {self.state.value}; call arm/disable first")
-        if problem := self.driver_problem(now):
+        if problem := self.driver_problem(now) or self.driver.subscriber_problem():
             raise UserError(problem)
+
+    def _is_settling(self, now: float) -> bool:
+        return now - self._step_time < SETTLE_S and self.driver.stops == self._stops
+
+    def _start_pose(self, now: float) -> Array:
+        return self.motion.command if self._is_settling(now) else self.driver.joints
+
+    def _setpoint_at(self, joints: Array) -> Setpoint:
+        return Setpoint(joints, self._rig.driver.point_time_s, self._limits.joint_speed_rad_s)
 
     def _motion_from(self, joints: Array, keep_yaw: bool) -> JointStream:
         rig = self._rig
         return JointStream(rig.arm, rig.plate, rig.control, rig.safety, joints, keep_yaw)
 
     def _begin(self, state: State, motion: JointStream, now: float) -> None:
+        if not self._is_settling(now):
+            self._setpoint = self._setpoint_at(motion.command)
+        self._expect_motion_from(motion.command, motion.command)
         self.state, self.motion, self._good_time = state, motion, now
         self._step_time = self._command_time = -math.inf
         self._stops = self.driver.stops

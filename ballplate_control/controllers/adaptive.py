@@ -2,9 +2,9 @@
 
 from ballplate_control.arrays import Array
 from ballplate_control.base_rig import BaseRig
-from ballplate_control.controllers.residual import PidOutput, Residual
+from ballplate_control.controllers.features import Signals
+from ballplate_control.controllers.residual import Residual
 from ballplate_control.settings import Settings, setting
-from ballplate_control.tick import Tick
 
 
 class AdaptiveSettings(Settings):
@@ -30,6 +30,6 @@ class Adaptive(Residual):
         super().__init__(rig, lanes, rig.section("residual"), observed=True)
         self._gains = gains.model_dump()
 
-    def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
-        """The limited command, in radians."""
-        return self.act(self.signals(tick, pid).linear_law(**self._gains) / self._bound)
+    def action(self, signals: Signals) -> Array:
+        """The law's."""
+        return signals.linear_law(**self._gains) / self._bound

@@ -1,5 +1,6 @@
 """The policy file: arrays and JSON in one ``.npz``, run with NumPy."""
 
+import hashlib
 import io
 import zipfile
 import zlib
@@ -137,3 +138,9 @@ def require_match(policy: Policy, rig: BaseRig) -> None:
     """Refuse a policy that was trained for another rate, bound or PID."""
     if difference := mismatch(policy, rig):
         raise UserError(f"{difference}. Train one for these settings with 'ballplate train'")
+
+
+def policy_label(file: str) -> str:
+    """What a rig announces of a policy: its name and the start of its SHA-256."""
+    digest = hashlib.sha256(Path(file or SHIPPED).expanduser().read_bytes()).hexdigest()
+    return f"{file or 'shipped'} {digest[:8]}"

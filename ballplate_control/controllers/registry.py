@@ -36,6 +36,8 @@ CONTROLLERS = {
     "mpc": Entry("mpc:Mpc", "mpc_node", revision=2),
     "adaptive": Entry("adaptive:Adaptive"),
 }
+#: The controllers that ``pid_node`` can be.
+PIDS = [name for name, entry in CONTROLLERS.items() if entry.node == "pid_node"]
 #: The name of the controller that a user's own node is.
 OWN_NODE = "node"
 #: All that a user may type.

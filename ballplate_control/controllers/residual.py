@@ -54,6 +54,19 @@ class Residual:
         self.failed[lanes], self._applied[lanes], self._action[lanes] = False, self.scale, 0.0
         self._command[lanes] = 0.0
 
+    def ramp_in(self) -> None:
+        """Let the correction grow from zero."""
+        self._applied[:] = 0.0
+
+    def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
+        """The limited command, in radians, with the action that :meth:`action` chooses."""
+        with np.errstate(all="ignore"):
+            return self.act(self.action(self.signals(tick, pid)))
+
+    def action(self, signals: Signals) -> Array:
+        """No correction. A controller overrides this."""
+        return np.zeros_like(signals.pid)
+
     def signals(self, tick: Tick, pid: PidOutput | None = None) -> Signals:
         """What an action can depend on. ``pid`` is for a PID that runs in ``pid_node``."""
         self._base, integral = pid or (self._pid.step(tick), self._pid.integral)
@@ -95,7 +108,6 @@ class PolicyResidual(Residual):
         self._input = PolicyInput(features_of(self._policy.info.observation))
         super().__init__(rig, lanes, settings, self._input.needs_observer)
 
-    def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
-        """The limited command, in radians."""
-        with np.errstate(all="ignore"):
-            return self.act(self._policy(self._input(self.signals(tick, pid))))
+    def action(self, signals: Signals) -> Array:
+        """The policy's."""
+        return self._policy(self._input(signals))

@@ -8,6 +8,10 @@ from ballplate_control.errors import UserError
 
 #: A node that finds this variable ends when the process with that id is no longer its parent.
 PARENT_VARIABLE = "BALLPLATE_PARENT_PID"
+#: Each of these variables is a way onto the network.
+_ISOLATION = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"} | dict.fromkeys(
+    ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER", "ROS2_EASY_MODE", "FASTDDS_ENVIRONMENT_FILE"), ""
+)
 
 
 @dataclass(frozen=True)
@@ -18,6 +22,7 @@ class NodeSpec:
     executable: str
     name: str
     parameters: dict[str, str | float | bool] = field(default_factory=dict)
+    remappings: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -28,11 +33,12 @@ class Graph:
     nodes: list[NodeSpec]
     #: Whether the nodes keep to this computer, whatever the shell's ROS settings say.
     isolated: bool
+    #: Whether ``ros2 launch`` adds RViz.
+    rviz: bool = False
 
     def environment(self) -> dict[str, str]:
         """Variables to add for each node that this process starts."""
-        isolation = {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "ROS_STATIC_PEERS": ""}
-        return {PARENT_VARIABLE: str(os.getpid())} | (isolation if self.isolated else {})
+        return {PARENT_VARIABLE: str(os.getpid())} | (_ISOLATION if self.isolated else {})
 
 
 def truth(name: str, value: str) -> bool:
@@ -45,3 +51,8 @@ def truth(name: str, value: str) -> bool:
 def private_namespace() -> str:
     """A namespace that no other run shares."""
     return f"/sim_{secrets.token_hex(4)}"
+
+
+def plate_frame(namespace: str) -> str:
+    """The frame of a rig's RViz markers and clicked points."""
+    return f"{namespace}/plate".lstrip("/")

@@ -4,9 +4,11 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 from rclpy.duration import Duration
 from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
@@ -14,7 +16,8 @@ from ballplate_control.arm.safety import Safety, State
 from ballplate_control.errors import UserError
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import ERROR, OK, WARN, BaseNode, Health
-from ballplate_control.nodes.common.driver_topics import follow_driver, trajectory_topic
+from ballplate_control.nodes.common.checks import checked
+from ballplate_control.nodes.common.driver_topics import follow_driver, is_heard, trajectory_topic
 from ballplate_control.nodes.common.running import run_node
 
 WATCHDOG_S = 0.01
@@ -30,8 +33,9 @@ class ArmNode(BaseNode):
         self._safety = safety = Safety(self.rig)
         self._trajectory = self.publisher(trajectory_topic(self.rig.driver))
         self._plate = self.publisher(m.PLATE_STATE)
-        self.subscribe(m.TILT_COMMAND, self._on_command, m.NEWEST)
-        self.subscribe(m.BALL_STATE, self._on_ball, m.NEWEST, polled=True)
+        self.subscribe(m.TILT_COMMAND, self._on_command, m.FEW)
+        self.subscribe(m.BALL_STATE, self._on_ball, m.FEW, polled=True)
+        self.publisher(m.RIG).publish(String(data=self.rig.model_dump_json()))
         follow_driver(self, safety.driver)
         actions = {
             "enable": safety.enable,
@@ -65,8 +69,10 @@ class ArmNode(BaseNode):
         missing = safety.missing_input(time.monotonic())
         but = f", but {missing}" if missing else ""
         if safety.latch:
-            return ERROR, f"stopped: {safety.latch}. Call arm/enable to go on{but}"
-        if problem := safety.driver_problem(time.monotonic()):
+            stop = "" if safety.latch.endswith("?") else "."
+            return ERROR, f"stopped: {safety.latch}{stop} Call arm/enable to go on{but}"
+        safety.driver.subscribed = is_heard(self, self.rig.driver)
+        if problem := safety.driver_problem(time.monotonic()) or safety.driver.subscriber_problem():
             return WARN, f"disabled; waiting: {problem}"
         return WARN, f"disabled; waiting for arm/enable{but}"
 
@@ -75,6 +81,7 @@ class ArmNode(BaseNode):
     ) -> Trigger.Response:
         if self.stopping:
             return Trigger.Response(success=False, message="the node is shutting down")
+        self._safety.driver.subscribed = is_heard(self, self.rig.driver)
         self.polled.drain()
         try:
             action(time.monotonic())
@@ -83,21 +90,22 @@ class ArmNode(BaseNode):
         return Trigger.Response(success=True, message=self._safety.state.value)
 
     def _on_ball(self, state: JointState, info: m.Info) -> None:
-        if len(state.effort) == 2:
-            self._safety.note_ball(m.arrival(info), m.pairs(state.effort))
+        state = checked(m.BALL_STATE, state, self.rig.plate.size_m)
+        self._safety.note_ball(m.arrival(info), np.array(state.effort))
 
-    def _on_command(self, command: JointState) -> None:
+    def _on_command(self, command: JointState, info: m.Info) -> None:
+        command = checked(m.TILT_COMMAND, command, self.rig.plate.size_m)
         self.polled.drain()
-        now, age_s = time.monotonic(), (self.now_ns() - m.stamp_ns(command.header)) * 1e-9
-        if self._safety.note_command(
-            now, m.by_name(command, m.TILT), command.header.frame_id, age_s
-        ):
+        safety, now, stamp_ns = self._safety, time.monotonic(), m.stamp_ns(command.header)
+        safety.publishers.note_command(now, stamp_ns, info.get("publication_sequence_number"))
+        age_s = (self.now_ns() - stamp_ns) * 1e-9
+        if safety.note_command(now, np.array(command.position), command.header.frame_id, age_s):
             self._send(now)
 
     def _watch(self) -> None:
         self.polled.drain()
         safety, now = self._safety, time.monotonic()
-        safety.command_publishers = self.count_publishers(m.TILT_COMMAND.name)
+        safety.publishers.note_count(now, self.count_publishers(m.TILT_COMMAND.name))
         if safety.due(now):
             self._send(now)
         if not safety.driver.joints_problem(now, self.rig.safety.joints_timeout_s):
@@ -107,12 +115,16 @@ class ArmNode(BaseNode):
             )
 
     def _send(self, now: float) -> None:
-        joints = self._safety.step(now)
-        if joints is not None:
-            ahead = Duration(nanoseconds=round(1e9 * self.rig.driver.point_time_s)).to_msg()
-            point = JointTrajectoryPoint(positions=m.doubles(joints), time_from_start=ahead)
-            names = self.rig.driver.joint_names()
-            self._trajectory.publish(JointTrajectory(joint_names=names, points=[point]))
+        if not self._safety.step(now):
+            return
+        leg = self._safety.leg(time.monotonic())
+        ahead = Duration(nanoseconds=round(1e9 * leg.duration_s)).to_msg()
+        points = [
+            JointTrajectoryPoint(positions=m.doubles(leg.start)),
+            JointTrajectoryPoint(positions=m.doubles(leg.end), time_from_start=ahead),
+        ]
+        names = self.rig.driver.joint_names()
+        self._trajectory.publish(JointTrajectory(joint_names=names, points=points))
 
     def _is_tilted(self) -> bool:
         moving = not self._safety.driver_problem(time.monotonic())

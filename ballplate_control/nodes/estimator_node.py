@@ -31,6 +31,8 @@ class EstimatorNode(TickNode):
         if sensing not in SOURCES:
             raise unknown("sensing", sensing, SOURCES)
         self._camera, self._lost = None, True
+        if sensing in ("camera", "compressed"):
+            self.rig.require_markers_on_plate()
         if sensing != "position":
             from ballplate_control.nodes.common.camera_input import CameraInput
 
@@ -41,6 +43,7 @@ class EstimatorNode(TickNode):
     def restart(self) -> None:
         """Forget the ball."""
         self._kalman = KalmanFilter(self.rig.kalman, len(self.timing.seeds))
+        self._velocity: Array = np.zeros((len(self.timing.seeds), 2))
         if self._camera:
             self._camera.restart(self.epoch or "")
 
@@ -57,8 +60,9 @@ class EstimatorNode(TickNode):
     def _answer(self, tick: SensorTick) -> None:
         self.enter_epoch(tick.header.frame_id)
         names = m.lane_names(self.timing.seeds, m.BALL)
-        measured = self._measure(tick, names)
+        measured = self.timing.corrected(tick, self._measure(tick, names), self._velocity)
         position, velocity = self._kalman.step(measured, tick.elapsed_s)
+        self._velocity = velocity
         self._lost = bool(np.isnan(position).any())
         self._output.publish(
             m.joint_state(tick.header, names, position=position, velocity=velocity, effort=measured)

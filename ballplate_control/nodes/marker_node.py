@@ -1,4 +1,4 @@
-"""``marker_node``: the plate, the ball and the reference for RViz, in the frame ``plate``."""
+"""``marker_node``: the plate, the ball and the reference for RViz, in the plate's frame."""
 
 import numpy as np
 from geometry_msgs.msg import Point, Vector3
@@ -7,13 +7,14 @@ from std_msgs.msg import ColorRGBA, Header
 from visualization_msgs.msg import Marker, MarkerArray
 
 from ballplate_control.arrays import Array
+from ballplate_control.graphs.graph import plate_frame
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.running import run_node
 from ballplate_control.nodes.common.synchronizer import Inputs
 from ballplate_control.nodes.common.tick_node import TickNode, tick_of
 
 MARKERS = m.Topic("markers", MarkerArray, QoSProfile(depth=1))
-_WHITE, _ORANGE, _BLUE = (0.9, 0.9, 0.9), (1.0, 0.45, 0.05), (0.0, 0.45, 0.7)
+_WHITE, _BLUE = (0.9, 0.9, 0.9), (0.0, 0.45, 0.7)
 
 
 class MarkerNode(TickNode):
@@ -37,10 +38,19 @@ class MarkerNode(TickNode):
         slab, path = (plate.size_m, plate.size_m, plate.thickness_m), tick.reference.position[0]
         markers = [
             _marker("plate", Marker.CUBE_LIST, slab, _WHITE, np.zeros((1, 2)), -slab[2] / 2),
-            _marker("ball", Marker.SPHERE_LIST, (2 * radius,) * 3, _ORANGE, tick.position, radius),
+            _marker(
+                "ball",
+                Marker.SPHERE_LIST,
+                (2 * radius,) * 3,
+                self.rig.tracker.rgb,
+                tick.position,
+                radius,
+            ),
             _marker("target", Marker.SPHERE_LIST, (0.01,) * 3, _BLUE, path[:1], 0.002),
             _marker("preview", Marker.LINE_STRIP, (0.003, 0.0, 0.0), _BLUE, path, 0.002),
         ]
+        for marker in markers:
+            marker.header.frame_id = plate_frame(self.get_namespace())
         self._output.publish(MarkerArray(markers=markers))
 
 
@@ -49,7 +59,6 @@ def _marker(
 ) -> Marker:
     seen = bool(np.isfinite(points).all())
     return Marker(
-        header=Header(frame_id=m.PLATE_FRAME),
         ns=name,
         type=kind,
         action=Marker.ADD if seen else Marker.DELETE,

@@ -11,7 +11,7 @@ from ballplate_control.arm.preflight import check_arm, check_camera
 from ballplate_control.errors import UserError
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode
-from ballplate_control.nodes.common.driver_topics import follow_driver
+from ballplate_control.nodes.common.driver_topics import follow_driver, is_heard
 from ballplate_control.nodes.common.frames import FrameSubscription
 from ballplate_control.vision.live_tracker import LiveTracker
 
@@ -24,6 +24,7 @@ class PreflightNode(BaseNode):
 
     def __init__(self, seconds: float, compressed: bool) -> None:
         super().__init__("preflight_node")
+        self.rig.require_markers_on_plate()
         self._seconds = seconds
         self._driver, self._tracker = DriverState(self.rig.driver), LiveTracker(self.rig)
         self._image: Any = None
@@ -36,6 +37,7 @@ class PreflightNode(BaseNode):
         """Listen, then judge."""
         self._listen(executor, DISCOVERY_S, until=self._heard_all)
         self._listen(executor, self._seconds, until=lambda: False)
+        self._driver.subscribed = is_heard(self, self.rig.driver)
         findings = check_arm(self.rig, self._driver, time.monotonic())
         # The first frames come while the subscription is still being matched.
         arrivals = self._arrivals[len(self._arrivals) // 3 :]
@@ -51,9 +53,8 @@ class PreflightNode(BaseNode):
     def _heard_all(self) -> bool:
         driver = self._driver
         heard = driver.program_running is not None and driver.speed_percent is not None
-        return (
-            heard and driver.joints_time > 0 and self._tracker.calibrated and bool(self._arrivals)
-        )
+        heard = heard and driver.joints_time > 0 and is_heard(self, self.rig.driver)
+        return heard and self._tracker.calibrated and bool(self._arrivals)
 
     def _listen(
         self, executor: SingleThreadedExecutor, seconds: float, until: Callable[[], bool]

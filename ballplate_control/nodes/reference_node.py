@@ -14,6 +14,7 @@ class ReferenceNode(TickNode):
     def __init__(self) -> None:
         super().__init__("reference_node")
         self._output, self._paths = self.publisher(m.REFERENCE), self.timing.paths()
+        self._announce = self.timing.announcer()
         self.listen([m.BALL_STATE], self._answer)
 
     def restart(self) -> None:
@@ -23,6 +24,7 @@ class ReferenceNode(TickNode):
     def _answer(self, header: Header, inputs: Inputs) -> None:
         preview = self._paths.preview(m.stamp_ns(header), m.pairs(inputs[m.BALL_STATE].position))
         self._output.publish(m.trajectory(header, m.lane_names(self.timing.seeds, m.BALL), preview))
+        self._announce(header, self._paths.labels)
 
 
 def main() -> None:

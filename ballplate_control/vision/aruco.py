@@ -14,7 +14,7 @@ from ballplate_control.vision.vision_settings import MarkerSettings
 IDS = (0, 1, 2, 3)
 #: Cells along a marker's side: four bits and the black border.
 CELLS = 6
-_QUADRANTS = np.array([[-1.0, -1, 0], [1, -1, 0], [-1, 1, 0], [1, 1, 0]])
+QUADRANTS = np.array([[-1.0, -1], [1, -1], [-1, 1], [1, 1]])
 #: A square's corners in ArUco's order: clockwise from the top left.
 SQUARE = np.array([[-1.0, 1, 0], [1, 1, 0], [1, -1, 0], [-1, -1, 0]])
 _DICTIONARY = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_50)
@@ -30,12 +30,23 @@ def pattern(marker: int) -> Mask:
 
 def centres(settings: MarkerSettings) -> Array:
     """The markers' centres ``(4, 3)`` in the plate frame, by id."""
-    return settings.offset_m * _QUADRANTS
+    return np.pad(settings.offset_m * QUADRANTS + settings.shifts_m, ((0, 0), (0, 1)))
+
+
+def turned(settings: MarkerSettings, vectors: Array) -> Array:
+    """Vectors ``(n, 3)`` of an upright marker, for each marker as it was glued: ``(4, n, 3)``."""
+    turns = [cv2.Rodrigues(np.radians([0.0, 0.0, each]))[0] for each in settings.turns_deg]
+    return vectors @ np.swapaxes(turns, 1, 2)
+
+
+def placed(settings: MarkerSettings, points: Array) -> Array:
+    """The same for points, in sides from a marker's centre. They come out in the plate frame."""
+    return centres(settings)[:, None] + settings.size_m * turned(settings, points)
 
 
 def corners(settings: MarkerSettings) -> Array:
     """The markers' corners ``(4, 4, 3)`` in the plate frame, by id."""
-    return centres(settings)[:, None] + settings.size_m / 2 * SQUARE
+    return placed(settings, SQUARE / 2)
 
 
 def detect(image: Image) -> tuple[list[int], Array]:

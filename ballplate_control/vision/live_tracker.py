@@ -3,6 +3,7 @@
 import zlib
 from typing import Any
 
+import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array
@@ -33,15 +34,16 @@ class LiveTracker:
         self._mount: MountCheck | None = None
         self._mount_problem = ""
 
-    def calibrate(self, info: Any) -> None:
-        """Take the camera's lens. Drivers repeat it with every image."""
+    def calibrate(self, info: Any) -> str:
+        """Take the camera's lens, or give the reason why not. Drivers keep repeating it."""
         lens = (info.width, info.height, info.distortion_model, bytes(info.k), bytes(info.d))
         if lens != self._lens:
-            self._lens, self._tracker = lens, None
             try:
-                self._tracker = Tracker(self._rig, CameraModel.from_message(info))
+                self._tracker, self._lens = Tracker(self._rig, CameraModel.from_message(info)), lens
             except UserError as error:
                 self._no_lens = str(error)
+                return self._no_lens if self._tracker else ""
+        return ""
 
     @property
     def calibrated(self) -> bool:
@@ -65,8 +67,9 @@ class LiveTracker:
                 raise UserError(self._no_lens)
             self.image = decode(message)
             detection = self._tracker.find(self.image)
-        except UserError as error:
-            self.stream_problem = str(error)
+        except (UserError, cv2.error) as error:
+            unusable = "the image or its calibration is unusable; check the camera's driver"
+            self.stream_problem = str(error) if isinstance(error, UserError) else unusable
             return Detection(problem=self.stream_problem)
         self.stream_problem, rotation = "", detection.plate_rotation
         if tilt is None or rotation is None:

@@ -17,8 +17,8 @@ from ballplate_control.vision.vision_settings import VisionRig
 #: A change of pose (rad) between two frames that one fit does not follow exactly.
 _LARGE_TURN = 0.05
 _LAYOUT = (
-    "the markers do not fit the plate's layout; place them as `ballplate markers` shows, and "
-    "check markers.size_m, markers.offset_m and the camera's calibration"
+    "the markers do not fit the plate's layout; place them as `ballplate markers` shows, check "
+    "markers.size_m, markers.offset_m and the camera's calibration, and run `ballplate calibrate`"
 )
 
 
@@ -30,6 +30,7 @@ class PlateLocator:
     """Finds the plate in each frame of one camera."""
 
     def __init__(self, rig: VisionRig, camera: CameraModel) -> None:
+        rig.require_markers_on_plate()
         self._settings, self._camera = rig.tracker, camera
         self._reader, self._corners = PatternReader(rig.markers), aruco.corners(rig.markers)
         self._fitter = PlateFitter(rig.markers, self._reader)
@@ -49,7 +50,7 @@ class PlateLocator:
         self._followed += 1
         if fit is None or self._followed >= self._settings.search_every:
             self._followed = 0
-            ids, pixels = self._detect(image)
+            ids, pixels = detect_once(image)
             fit = fit or self._acquire(image, ids, pixels)
             self._check_area(fit.view)
         self._last = fit
@@ -62,13 +63,6 @@ class PlateLocator:
             # A marker may be hidden, or the plate may have moved almost out of reach.
             fit = self._fitter.fit(image, fit.view, fit.markers or last.markers)
         return fit if self._exact(fit) and len(fit.markers) >= ENOUGH_MARKERS else None
-
-    def _detect(self, image: Image) -> tuple[list[int], np.ndarray]:
-        ids, pixels = aruco.detect(image)
-        for marker in aruco.IDS:
-            if ids.count(marker) > 1:
-                raise NotSeen(f"marker {marker} is in view twice; take the spare one away")
-        return ids, pixels
 
     def _acquire(self, image: Image, ids: list[int], pixels: np.ndarray) -> PlateFit:
         if not ids:
@@ -103,6 +97,15 @@ class PlateLocator:
                 "the plate is too small in the image; move the camera closer, or lower "
                 "tracker.min_plate_area"
             )
+
+
+def detect_once(image: Image) -> tuple[list[int], np.ndarray]:
+    """The markers' ids and pixels, unless an id repeats."""
+    ids, pixels = aruco.detect(image)
+    for marker in aruco.IDS:
+        if ids.count(marker) > 1:
+            raise NotSeen(f"marker {marker} is in view twice; take the spare one away")
+    return ids, pixels
 
 
 def _too_few(ids: Sequence[int]) -> NotSeen:

@@ -45,12 +45,11 @@ class PlateFitter:
     """Improves a pose that is right to about one marker cell."""
 
     def __init__(self, settings: MarkerSettings, reader: PatternReader) -> None:
-        size, centres = settings.size_m, aruco.centres(settings)[:, None]
-        self._cell = size / aruco.CELLS
+        self._cell = settings.size_m / aruco.CELLS
         outwards = _OUTWARDS.repeat(len(_ALONG), axis=0)
         along = np.roll(_OUTWARDS, 1, axis=0)[:, None] * _ALONG[:, None]
-        self._points = (centres + size * (outwards / 2 + along.reshape(-1, 3))).reshape(-1, 3)
-        self._normals = np.tile(outwards, (len(centres), 1))
+        self._points = aruco.placed(settings, outwards / 2 + along.reshape(-1, 3)).reshape(-1, 3)
+        self._normals = aruco.turned(settings, outwards).reshape(-1, 3)
         self._owners = np.repeat(aruco.IDS, len(outwards))
         self._reach = _REACH * self._cell * self._normals
         self._ends = np.stack([self._points - self._reach, self._points + self._reach], axis=1)

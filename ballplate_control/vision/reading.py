@@ -26,11 +26,11 @@ class PatternReader:
     def __init__(self, settings: MarkerSettings) -> None:
         self._centres = aruco.centres(settings)
         across = (np.arange(-1, aruco.CELLS + 1) + 0.5) / aruco.CELLS - 0.5
-        grid = settings.size_m * np.array([(x, -y, 0) for y in across for x in across])
+        grid = np.array([(x, -y, 0) for y in across for x in across])
         patterns = [np.pad(aruco.pattern(each), 1, constant_values=True) for each in aruco.IDS]
-        self._cells = self._centres[:, None] + grid
+        self._cells = aruco.placed(settings, grid)
         self._white = np.reshape(patterns, (len(patterns), -1))
-        own = np.abs(grid).max(axis=1) < settings.size_m / 2
+        own = np.abs(grid).max(axis=1) < 0.5
         self._own_cells, self._own_white = self._cells[:, own].copy(), self._white[:, own]
 
     def whole(self, image: Image, view: PlateView) -> Mask:

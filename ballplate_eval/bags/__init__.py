@@ -1,1 +1,1 @@
-"""Writing, recovering, reading and scoring bags."""
+"""Writing, recovering and reading bags."""

@@ -1,17 +1,22 @@
 """Reading the episodes in a bag: a benchmark's cell, or a run on the rig or its twin."""
 
 import json
+from bisect import bisect_left
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
+from pydantic import ValidationError
 from rosbags.rosbag2 import Reader
 
 from ballplate_control.arrays import Array
-from ballplate_control.episode import RUN_PREFIX, Episode
-from ballplate_control.errors import UserError
+from ballplate_control.episode import RUN_PREFIX, Change, Episode, Labels
+from ballplate_control.errors import Malformed, UserError
+from ballplate_control.message_values import BALL, TILT, picker, resampled_reference, seconds
 from ballplate_control.settings import read_yaml
 from ballplate_eval.bags.journal import recover
 from ballplate_eval.bags.storage import PREFIX, reading, typestore
@@ -29,10 +34,12 @@ class Signal:
     stamps: list[int] = field(default_factory=list)
     values: list[bytes] = field(default_factory=list)
 
-    def add(self, stamp_ns: int, values: Array) -> None:
-        """Append a message's numbers."""
-        self.stamps.append(stamp_ns)
-        self.values.append(values.tobytes())
+    def add(self, stamp_ns: int, values: ArrayLike) -> None:
+        """Add a message's numbers. Of two with one stamp, the first stays."""
+        index = bisect_left(self.stamps, stamp_ns)
+        if self.stamps[index : index + 1] != [stamp_ns]:
+            self.stamps.insert(index, stamp_ns)
+            self.values.insert(index, np.asarray(values, np.float64).tobytes())
 
     def array(self) -> Array:
         """``(messages, lanes, 2)``."""
@@ -64,6 +71,8 @@ class Segment:
     measured: Array
     command: Array
     pushed: bool
+    #: On a rig: what was announced to run, each from its time on.
+    changes: list[tuple[float, Labels]]
 
 
 def read_bag(path: Path) -> tuple[Config, list[Segment]]:
@@ -75,11 +84,16 @@ def read_bag(path: Path) -> tuple[Config, list[Segment]]:
     texts: dict[str, list[str]] = defaultdict(list)
     with reading(path), Reader(path) as reader:
         config = _config(path)
-        wanted = [PREFIX + name for name in (*_SIGNALS, "episode", "episode/domain")]
+        wanted = [PREFIX + name for name in (*_SIGNALS, "episode", "episode/domain", "running")]
         connections = [each for each in reader.connections if each.topic in wanted]
+        seeded = any(each.topic == PREFIX + "episode" for each in connections)
         for connection, _, data in reader.messages(connections):
-            message = typestore().deserialize_cdr(data, connection.msgtype)
-            _sort(connection.topic.removeprefix(PREFIX), message, epochs, texts)
+            message: Any = typestore().deserialize_cdr(data, connection.msgtype)
+            if (topic := connection.topic.removeprefix(PREFIX)) not in _SIGNALS:
+                texts[topic].append(message.data)
+                continue
+            with suppress(Malformed):  # the nodes ignored it too
+                _add(topic, message, epochs[message.header.frame_id], config, seeded)
     batches = {each.epoch: each for each in map(Episode.model_validate_json, texts["episode"])}
     pushed = any(
         BatchDomain.model_validate_json(text).domain.push_m_s[1] for text in texts["episode/domain"]
@@ -97,8 +111,15 @@ def read_bag(path: Path) -> tuple[Config, list[Segment]]:
         raise UserError(
             f"{path} holds no episode: the arm was never enabled, or the run was cut off"
         )
+    changes = defaultdict(list)
+    for text in texts["running"]:
+        with suppress(ValidationError):
+            change = Change.model_validate_json(text)
+            changes[change.epoch].append(change)
     return config, [
-        _segment(signals, epochs[""], batches[epoch].seeds if epoch in batches else [index], pushed)
+        _segment(
+            signals, epochs[""], batches[epoch].seeds if seeded else [index], pushed, changes[epoch]
+        )
         for index, (epoch, signals) in enumerate(whole.items())
     ]
 
@@ -110,19 +131,29 @@ def _config(path: Path) -> Config:
     return Config.model_validate(json.loads(notes["config"]))
 
 
-def _sort(
-    topic: str, message: Any, epochs: dict[str, dict[str, Signal]], texts: dict[str, list[str]]
-) -> None:
-    if topic not in _SIGNALS:
-        texts[topic].append(message.data)
-        return
-    header = message.header
-    signals, stamp = epochs[header.frame_id], header.stamp.sec * 10**9 + header.stamp.nanosec
-    signals[topic].add(
-        stamp, message.points[0].positions if topic == "reference" else message.position
-    )
-    if topic == "ball/state":
-        signals["measured"].add(stamp, message.effort)
+def _add(topic: str, message: Any, signals: dict[str, Signal], rig: Config, seeded: bool) -> None:
+    """A benchmark's messages are its own. A rig's are checked."""
+    if topic == "reference":
+        fields = {topic: message.points[0].positions if seeded else _target(message, rig)}
+    else:
+        fields = {topic: message.position} | (
+            {"measured": message.effort} if topic == "ball/state" else {}
+        )
+        if not seeded:
+            is_ball = topic.startswith("ball/")
+            pick = picker(message.name, BALL if is_ball else TILT, may_be_nan=is_ball)
+            fields = {name: pick(name, values) for name, values in fields.items()}
+    stamp = message.header.stamp
+    for name, values in fields.items():
+        signals[name].add(stamp.sec * 10**9 + stamp.nanosec, values)
+
+
+def _target(reference: Any, rig: Config) -> Any:
+    first = reference.points[:1]
+    if first and seconds(first[0].time_from_start) == 0:
+        return picker(reference.joint_names, BALL, may_be_nan=False)("", first[0].positions)
+    preview = resampled_reference(reference, rig.plate.size_m)
+    return preview.position[0, 0] if preview else first[0].positions
 
 
 def _is_whole(signals: dict[str, Signal], batch: Episode) -> bool:
@@ -130,7 +161,11 @@ def _is_whole(signals: dict[str, Signal], batch: Episode) -> bool:
 
 
 def _segment(
-    signals: dict[str, Signal], twin: dict[str, Signal], seeds: list[int], pushed: bool
+    signals: dict[str, Signal],
+    twin: dict[str, Signal],
+    seeds: list[int],
+    pushed: bool,
+    changes: list[Change],
 ) -> Segment:
     """``twin`` holds what has no epoch: the twin's truth."""
     stamps = np.array(signals["ball/state"].stamps)
@@ -147,4 +182,5 @@ def _segment(
         measured,
         command,
         pushed,
+        [((each.stamp_ns - stamps[0]) * 1e-9, each.labels) for each in changes],
     )

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ballplate_eval.benchmark.metrics import Row
 
-TEXT_COLUMNS = ("domain", "controller", "source")
+TEXT_COLUMNS = ("domain", "controller", "source", "policy", "gains", "path")
 #: A spreadsheet would run text that starts with one of these, so it gets a leading apostrophe.
 _RISKY = tuple("=+-@'")
 

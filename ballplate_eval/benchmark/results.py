@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Mapping
 from datetime import datetime
 from importlib.metadata import version
+from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 
@@ -24,7 +25,8 @@ from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file,
 
 def provenance() -> dict[str, str]:
     """The versions that results depend on."""
-    packages = {name: version(name) for name in ("ballplate", "mujoco", "numpy")}
+    names = ["ballplate", *(["mujoco"] if find_spec("mujoco") else []), "numpy"]
+    packages = {name: version(name) for name in names}
     return packages | {"python": platform.python_version()}
 
 

@@ -29,6 +29,8 @@ class RunInfo(BaseModel):
     versions: dict[str, str]
     #: What went wrong with each controller that failed.
     failures: dict[str, str] = {}
+    #: What a trial on a rig says of its figures; None for a simulated run.
+    trial_notes: list[str] | None = None
     plan: Plan
 
 

@@ -4,17 +4,20 @@ Each command lives in the module of its name, and imports its heavy parts only w
 """
 
 import importlib
+import os
 import signal
 import sys
+from contextlib import suppress
 
 import click
 
 from ballplate_control.errors import INTERRUPTED, UserError
 from ballplate_control.requirements import explained_imports
+from ballplate_control.signals import termination_signals
 
 COMMANDS = (
     *("benchmark", "report", "replay", "sweep", "train", "tune"),
-    *("markers", "calibrate", "track", "check", "score", "identify"),
+    *("markers", "calibrate", "track", "check", "trial", "score", "identify"),
 )
 
 
@@ -30,7 +33,8 @@ class _Commands(click.Group):
             with explained_imports():
                 super().invoke(ctx)
         except KeyboardInterrupt:
-            click.echo("Interrupted.", err=True)
+            with suppress(OSError):  # the terminal may be gone
+                click.echo("Interrupted.", err=True)
             sys.exit(INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of its output has gone
@@ -42,4 +46,7 @@ class _Commands(click.Group):
 @click.version_option(package_name="ballplate")
 def main() -> None:
     """Benchmark, train and deploy ball-on-plate controllers."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # Our matrices are small. On a busy computer, threads made `identify` ten times slower.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for number in termination_signals():
+        signal.signal(number, signal.default_int_handler)

@@ -13,7 +13,7 @@ from ballplate_eval.cli import options
 @click.option("--name", default="my_rig", show_default=True, help="The domain's name.")
 @click.option("--policy", type=options.FILE, help="Compare with this policy, not the shipped one.")
 def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None:
-    """Fit delay, lag, gain, noise and friction to a balancing run."""
+    """Fit the arm, the camera, the plate and the ball to a balancing run."""
     from ballplate_control.controllers.policy import SHIPPED, load_policy
     from ballplate_eval.bags.recording import read_bag
     from ballplate_eval.identify.domain_file import compare, write_domain_file
@@ -29,7 +29,7 @@ def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None
     found = identify(config, segments)
     columns, outside = compare(found.domain, ranges)
     print_table(columns)
-    click.echo(f"Gain: {found.gain:.2f} ± {found.gain_error:.2f} m/s² a radian.")
+    click.echo("\n".join(found.quality()))
     if outside:
         click.echo(f"The rig lies outside the policy's training ranges in {', '.join(outside)}.")
     else:

@@ -20,6 +20,7 @@ bag = click.argument(
     type=click.Path(exists=True, path_type=Path),
     callback=lambda _, __, path: path.parent if path.is_file() else path,
 )
+namespace = click.option("--namespace", default="/", show_default=True, help="The rig's namespace.")
 out_folder = click.option("--out", type=NEW_PATH, required=True, help="A new folder for results.")
 
 

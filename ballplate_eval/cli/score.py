@@ -12,15 +12,15 @@ from ballplate_eval.cli import options
 @click.option("--out", type=options.NEW_PATH, help="A new folder.  [default: BAG/score]")
 def command(bag: Path, out: Path | None) -> None:
     """Metrics and plots for a bag of the rig or of a benchmark."""
-    from ballplate_eval.bags.scoring import score_bag
     from ballplate_eval.report.tables import print_table, readable
     from ballplate_eval.runtime.files import require_new
+    from ballplate_eval.score.scoring import score_bag
 
     if out:
         require_new(out)
     folder = out or bag / "score"
-    rows = score_bag(bag, folder)
+    rows, response = score_bag(bag, folder)
     print_table(readable(rows))
     if rows[0]["source"] == "estimate":
-        click.echo("These figures come from the estimate: a rig has no ground truth.")
+        click.echo(response.note())
     click.echo(f"Metrics and plots: {folder}")

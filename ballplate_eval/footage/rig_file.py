@@ -1,6 +1,7 @@
 """Changing settings in a user's rig file, and nothing else in it."""
 
 import io
+import json
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,8 +11,8 @@ from ruamel.yaml.comments import CommentedMap
 from ballplate_eval.runtime.files import replace_file
 
 
-def update_section(path: Path, section: str, values: Mapping[str, float]) -> None:
-    """Set keys in one section of a valid or new rig file. Comments and other keys stay."""
+def update_sections(path: Path, sections: Mapping[str, Mapping[str, object]]) -> None:
+    """Set keys in some sections of a valid or new rig file. Comments and other keys stay."""
     path, yaml = path.resolve(), YAML()
     yaml.preserve_quotes, yaml.width = True, 10_000
     mode = path.stat().st_mode if path.exists() else None
@@ -21,9 +22,11 @@ def update_section(path: Path, section: str, values: Mapping[str, float]) -> Non
         # Comments hang on keys, so a file with nothing else would lose them.
         edited.write(text.rstrip("\n") + "\n" if text else "")
         content = CommentedMap()
-    if content.get(section) is None:
-        content[section] = CommentedMap()
-    content[section].update(values)
+    for section, values in sections.items():
+        if content.get(section) is None:
+            content[section] = CommentedMap()
+        # JSON is YAML that keeps a list on one line.
+        content[section].update({key: yaml.load(json.dumps(each)) for key, each in values.items()})
     yaml.dump(content, edited)
     replace_file(path, edited.getvalue().encode())
     if mode:

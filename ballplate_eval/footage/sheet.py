@@ -22,6 +22,7 @@ _GREY = "0.6"
 
 def marker_sheet(rig: Rig, paper: str) -> bytes:
     """A PDF with the four markers at their true size, a ruler on each page, and their placement."""
+    rig.require_markers_on_plate()
     width, height = PAPERS[paper]
     size = 1000 * rig.markers.size_m
     # A marker needs a white border, so it is cut out one cell wider on every side.
@@ -110,7 +111,7 @@ def _draw_guide(page: Axes, y: float, rig: Rig) -> None:
     scale, x = 0.9 * _GUIDE / max(plate, 2 * offset + size), _MARGIN + 0.45 * _GUIDE
     side = plate * scale
     page.add_patch(Rectangle((x - side / 2, y - side / 2), side, side, fill=False, lw=0.8))
-    for marker, (dx, dy, _) in enumerate(1000 * scale * aruco.centres(rig.markers)):
+    for marker, (dx, dy) in enumerate(scale * offset * aruco.QUADRANTS):
         # Plain squares: a real pattern here would be a second marker with the same id.
         half = size * scale / 2
         page.add_patch(Rectangle((x + dx - half, y + dy - half), 2 * half, 2 * half, color="0.8"))

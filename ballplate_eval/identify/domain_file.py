@@ -28,13 +28,18 @@ def compare(
 
 def write_domain_file(path: Path, name: str, values: Mapping[str, float], rig: Config) -> None:
     """The rig's own settings, the domain, and training ranges around it."""
-
-    def limited(key: str, value: float) -> float:
-        return float(f"{min(max(value, LIMITS[key][0]), LIMITS[key][1]):.3g}")
-
-    domain = {key: limited(key, value) for key, value in values.items()}
     ranges = {
-        key: [limited(key, v / SPREAD), limited(key, v * SPREAD)] for key, v in values.items()
+        key: sorted(_limited(key, v * each) for each in (1 / SPREAD, SPREAD))
+        for key, v in values.items()
     }
-    changes = {"domains": {name: Domain().model_dump() | domain}, "training": {"ranges": ranges}}
+    changes = {"domains": {name: domain_of(values).model_dump()}, "training": {"ranges": ranges}}
     write_config(path, rig.changed(changes, "--name"))
+
+
+def domain_of(values: Mapping[str, float]) -> Domain:
+    """The identified values, to three digits."""
+    return Domain.model_validate({key: _limited(key, value) for key, value in values.items()})
+
+
+def _limited(key: str, value: float) -> float:
+    return float(f"{min(max(value, LIMITS[key][0]), LIMITS[key][1]):.3g}")

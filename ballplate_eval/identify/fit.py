@@ -5,27 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.integrate import cumulative_trapezoid
-from scipy.signal import savgol_filter
 
-from ballplate_control.arrays import Array, dot, limit_norm
 from ballplate_control.errors import UserError
-from ballplate_control.estimation.rolling import heading
 from ballplate_control.geometry import GRAVITY
 from ballplate_control.rig import Rig
-from ballplate_control.tick import ControlSettings
 from ballplate_eval.bags.recording import Segment
-from ballplate_sim.servo import Servo
+from ballplate_eval.identify.arm_fit import ArmFit, fit_arm
+from ballplate_eval.identify.ball_fit import DOME, DRAG, GAIN, LATENCY, LEAN, BallFit, fit_ball
+from ballplate_eval.identify.ball_path import BallPath
 
-DELAY_SEARCH_S = 0.5
-#: Delay and lag are fitted to this much of the longest segment.
-ACTUATOR_S = 120.0
-#: The ball's motion is fitted in windows of this length, each with its own start.
-WINDOW_S, MIN_WINDOWS = 4.0, 3
-#: A window counts if the ball rolls faster than this (m/s) for most of it: at rest it sticks.
-MIN_SPEED = 0.012
-#: The largest relative standard error of the gain that is reported.
-MAX_GAIN_ERROR = 0.06
+#: The largest standard errors that are reported: the gain's as a fraction, and the latency's (s).
+MAX_GAIN_ERROR, MAX_LATENCY_ERROR_S = 0.06, 0.02
+#: A model that leaves more than these fractions of the ball's and the arm's motion fits badly.
+POOR_BALL, POOR_ARM = 0.3, 0.1
 HOLLOW_BALL = 0.6
 _MORE_MOTION = (
     "too little motion to tell: {}. Record a minute on a figure-8 or a square, "
@@ -37,145 +29,66 @@ _MORE_MOTION = (
 class Identified:
     """A rig's physics."""
 
-    #: The ball's acceleration per radian of tilt (m/s²), and its standard error.
-    gain: float
-    gain_error: float
+    ball: BallFit
+    arm: ArmFit
     #: The same in the keys of a domain.
     domain: dict[str, float]
 
-
-@dataclass(frozen=True)
-class _Samples:
-    """One lane on an even clock. Each array is ``(ticks, 2)``; ``ball`` is NaN where unseen."""
-
-    command: Array
-    tilt: Array
-    ball: Array
-    #: The tilt when each picture was taken.
-    exposed: Array
+    def quality(self) -> list[str]:
+        """How sure the fit is, and how much it leaves unexplained, in sentences."""
+        values, errors, arm = self.ball.values, self.ball.errors, self.arm
+        slope = self.ball.misfit / values[GAIN]
+        lines = [
+            f"Gain: {values[GAIN]:.2f} ± {errors[GAIN]:.2f} m/s² a radian. "
+            f"Camera latency: {1000 * values[LATENCY]:.0f} ± {1000 * errors[LATENCY]:.0f} ms.",
+            f"Of a tilt of {1000 * arm.tilt_rad:.1f} mrad RMS, the arm's model misses "
+            f"{1000 * arm.misfit_rad:.2f} mrad, and the ball's as much as {1000 * slope:.2f} mrad.",
+        ]
+        if arm.misfit_rad > POOR_ARM * arm.tilt_rad:
+            lines.append(
+                "The arm's model fits badly: did the speed slider move, or the plate level?"
+            )
+        if slope > POOR_BALL * arm.tilt_rad:
+            lines.append(
+                "The ball's model fits badly: is the plate loose or dirty, or was the ball touched?"
+            )
+        return lines
 
 
 def identify(rig: Rig, segments: Sequence[Segment]) -> Identified:
     """Fit all segments together. Of a benchmark's bag, the first episode is used."""
-    dt = rig.control.dt
-    runs = [_even(rig, segment) for segment in (segments[:1] if segments[0].seeded else segments)]
-    # The drag's direction is known better once the gain is, so the fit is repeated.
-    gain = HOLLOW_BALL * GRAVITY
-    for _ in range(3):
-        windows = [window for run in runs for window in _windows(run, dt, gain)]
-        if len(windows) < MIN_WINDOWS:
-            raise UserError(_MORE_MOTION.format("the ball hardly rolled"))
-        (gain, drag, *lean), gain_error = _fit_ball(windows)
-    if not gain_error < MAX_GAIN_ERROR * gain:
-        raise UserError(
-            _MORE_MOTION.format(f"the gain is {gain:.1f} ± {gain_error:.1f} m/s² a radian")
+    segments = segments[:1] if segments[0].seeded else segments
+    paths = [BallPath(rig, segment) for segment in segments]
+    ball = fit_ball(rig, paths)
+    if ball is None:
+        raise UserError(_MORE_MOTION.format("the ball hardly rolled"))
+    values, errors = ball.values.tolist(), ball.errors.tolist()
+    gain = values[GAIN]
+    if not (errors[GAIN] < MAX_GAIN_ERROR * gain and errors[LATENCY] < MAX_LATENCY_ERROR_S):
+        doubt = (
+            f"the gain is {gain:.1f} ± {errors[GAIN]:.1f} m/s² a radian, "
+            f"and the latency is known to {errors[LATENCY]:.2f} s"
         )
-    delay_s, lag_s = _fit_actuator(max(runs, key=lambda run: len(run.tilt)), rig.control)
-    seen = np.concatenate([np.isfinite(run.ball[:, 0]) for run in runs])
-    # Fourth differences leave only the noise, with 70 times its variance.
-    rough = np.concatenate([np.diff(run.ball, 4, axis=0) for run in runs])
+        raise UserError(_MORE_MOTION.format(doubt))
+    longest = max(range(len(paths)), key=lambda index: paths[index].seen.sum())
+    arm = fit_arm(rig.control, segments[longest], paths[longest])
+    seen = sum(int(path.seen.sum()) for path in paths)
+    # What follows the last sight of the ball is no lost frame.
+    frames = sum(len(np.trim_zeros(path.seen)) for path in paths)
     domain = {
-        "delay_s": delay_s + rig.camera.latency_s,
-        "lag_s": lag_s,
+        "delay_s": arm.delay_s,
+        "lag_s": arm.lag_s,
+        "swing_s": arm.swing_s,
+        "camera_latency_s": values[LATENCY],
         "gravity_scale": gain / (HOLLOW_BALL * GRAVITY),
-        "rolling_resistance": max(drag / gain, 0.0),
-        "tilt_bias_rad": math.hypot(*lean) / gain,
-        "noise_m": math.sqrt(np.nanmean(rough**2) / 70),
-        "frame_loss": float(1 - seen.mean()),
+        "rolling_resistance": max(values[DRAG] / gain, 0.0),
+        "tilt_bias_rad": math.hypot(*values[LEAN]) / gain,
+        "dome_m": values[DOME] / gain * rig.plate.size_m**2 / 8,
+        # Three waves of this slope give each axis 3/4 of its square.
+        "waviness_rad": ball.misfit / gain / math.sqrt(3 / 4),
+        "imbalance_m": ball.imbalance / gain * rig.ball.radius_m,
+        "noise_m": paths[longest].noise_m,
+        "outlier_rate": 1 - sum(int(path.good.sum()) for path in paths) / seen,
+        "frame_loss": 1 - seen / frames,
     }
-    return Identified(gain, gain_error, domain)
-
-
-def _even(rig: Rig, segment: Segment) -> _Samples:
-    """Ticks are evenly spaced but for jitter, so only the camera's latency needs resampling."""
-    end = np.flatnonzero(np.append(True, np.isfinite(segment.measured[:, 0, 0])))[-1]
-    times, tilt = segment.times[:end], segment.trace.tilt[:end, 0]
-    exposed = _sample(tilt, times, times - rig.camera.latency_s) if end else tilt
-    command = limit_norm(segment.command[:end, 0], rig.control.tilt_limit_rad)
-    return _Samples(command, tilt, segment.measured[:end, 0] + rig.ball.radius_m * exposed, exposed)
-
-
-def _sample(values: Array, times: Array, at: Array) -> Array:
-    return np.column_stack([np.interp(at, times, column) for column in values.T])
-
-
-def _windows(run: _Samples, dt: float, gain: float) -> list[tuple[Array, Array]]:
-    """Regressors and targets of y = y0 + v0 t + ∬ (gain tilt - drag heading + lean)."""
-    length, seen = round(WINDOW_S / dt), np.isfinite(run.ball[:, 0])
-    if seen.sum() < length:
-        return []
-    ticks = np.arange(len(seen), dtype=np.float64)
-    filled = _sample(run.ball[seen], ticks[seen], ticks)
-    # Quick changes of velocity come from the tilt; only the rest is smoothed out of the noise.
-    driven = gain * cumulative_trapezoid(run.exposed, dx=dt, axis=0, initial=0)
-    rest = filled - cumulative_trapezoid(driven, dx=dt, axis=0, initial=0)
-    velocity = driven + savgol_filter(rest, round(1 / dt) | 1, 3, deriv=1, delta=dt, axis=0)
-    lean = np.broadcast_to(np.eye(2), (len(seen), 2, 2))
-    forces = np.concatenate([np.stack([run.exposed, -heading(velocity)], axis=2), lean], axis=2)
-    # A turning plate flings the ball outwards, by k (position . rate) rate, whatever gravity is.
-    rate = np.diff(run.exposed, axis=0) / dt
-    flung = HOLLOW_BALL * dot(filled[1:], rate) * rate
-    drift = cumulative_trapezoid(dt * np.cumsum([(0, 0), *flung], axis=0), dx=dt, axis=0, initial=0)
-    ball, windows = run.ball - drift, []
-    for start in range(0, len(seen) - length + 1, length // 2):
-        part = slice(start, start + length)
-        rolling = np.linalg.norm(velocity[part], axis=1) > MIN_SPEED
-        if rolling.mean() < 0.8 or seen[part].mean() < 0.5:
-            continue
-        once = cumulative_trapezoid(forces[part], dx=dt, axis=0, initial=0)
-        twice = cumulative_trapezoid(once, dx=dt, axis=0, initial=0)
-        columns = np.concatenate([twice, ball[part, :, None]], axis=2)[seen[part]]
-        # Taking a straight line out of each column removes y0 and v0.
-        line, _ = np.linalg.qr(np.vander(ticks[:length][seen[part]], 2))
-        flat = columns.reshape(len(line), -1)
-        rows = (flat - line @ (line.T @ flat)).reshape(-1, 5)
-        windows.append((rows[:, :4], rows[:, 4]))
-    return windows
-
-
-def _fit_ball(windows: Sequence[tuple[Array, Array]]) -> tuple[list[float], float]:
-    """Gain, drag and lean, and the gain's jackknife error. Windows that fit badly count less."""
-    normal = np.array([x.T @ x for x, _ in windows])
-    right = np.array([x.T @ y for x, y in windows])
-    weights = np.ones(len(windows))
-    for _ in range(5):
-        total, pull = np.tensordot(weights, normal, 1), weights @ right
-        solution = np.linalg.pinv(total) @ pull
-        used, fit_error = weights, np.array([np.mean((y - x @ solution) ** 2) for x, y in windows])
-        weights = np.minimum(1.0, (1.5 * np.median(fit_error) / (fit_error + 1e-18)) ** 2)
-    others = (
-        np.linalg.pinv(total - used[:, None, None] * normal)
-        @ (pull - used[:, None] * right)[..., None]
-    )
-    # Windows overlap by half, so there are half as many independent ones.
-    error = math.sqrt(2 * (len(windows) - 1) * others[:, 0, 0].var())
-    return solution.tolist(), error
-
-
-def _fit_actuator(run: _Samples, control: ControlSettings) -> tuple[float, float]:
-    """The delay and lag with which the commands best give the measured tilt: coarse, then fine."""
-    delays, lags = np.arange(0, DELAY_SEARCH_S, control.dt / 2), np.geomspace(0.005, 1.5, 24)
-    delay_s, lag_s = _best_actuator(run, control, delays, lags)
-    delays = (delay_s + control.dt * np.linspace(-0.6, 0.6, 13)).clip(0)
-    return _best_actuator(run, control, delays, lag_s * np.geomspace(2 / 3, 1.5, 41))
-
-
-def _best_actuator(
-    run: _Samples, control: ControlSettings, delays: Array, lags: Array
-) -> tuple[float, float]:
-    """Simulates a rate-limited lag for every pair at once, in four substeps a tick."""
-    ticks, substep = np.arange(len(run.tilt), dtype=np.float64), control.dt / 4
-    used = ticks[: round(ACTUATOR_S / control.dt)]
-    commands = np.stack(
-        [_sample(run.command, ticks, used - d / control.dt) for d in delays], axis=1
-    )
-    start = np.tile(run.tilt[0], (len(lags), len(delays), 1))
-    servo, fit_error = Servo(start, substep, control.tilt_rate_limit_rad_s), np.zeros_like(start)
-    for index, lag_s in enumerate(lags):
-        servo.reset(index, {"lag_s": lag_s})
-    for command, measured in zip(commands, run.tilt, strict=False):
-        fit_error += np.abs(servo.position - measured)
-        for _ in range(4):
-            servo.step(command)
-    lag, delay = np.unravel_index(fit_error.sum(axis=2).argmin(), fit_error.shape[:2])
-    return float(delays[delay]), float(lags[lag])
+    return Identified(ball, arm, domain)

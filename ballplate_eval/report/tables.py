@@ -11,7 +11,11 @@ from ballplate_eval.benchmark.csv_rows import TEXT_COLUMNS
 from ballplate_eval.benchmark.metrics import METRICS, Row
 
 #: The columns that name a row, and those that the summary derives from a metric.
-_NAMES = {"domain": "Domain", "controller": "Controller", "seed": "Episode", "source": "From"}
+_NAMES = {"domain": "Domain", "controller": "Controller", "seed": "Episode", "source": "From"} | {
+    "start_s": "Start, s",
+    "scale": "Scale",
+    "path": "Path",
+}
 _DERIVED = {
     "dropped": {"drop_rate": ("Drops, %", 100, ".1f")},
     "rmse_m": {"rmse_diff_m": ("RMSE − pid, mm", 1000, "+.1f")},
@@ -34,7 +38,7 @@ def readable(rows: Sequence[Row]) -> dict[str, list[str]]:
 def _show(row: Row, key: str, factor: float, form: str) -> str:
     value = row[key]
     if isinstance(value, str):
-        return value
+        return value or "–"
     if math.isnan(value):
         return "–"
     ends = [

@@ -8,6 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from ballplate_control.errors import UserError
+from ballplate_control.signals import termination_signals
 
 
 def claim_folder(folder: Path, first_file: str, advice: str = "choose another --out") -> None:
@@ -46,9 +47,9 @@ def replace_file(path: Path, content: bytes) -> None:
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
-    """Hold Ctrl-C and SIGTERM back until the block is done."""
+    """Hold Ctrl-C, SIGTERM and SIGHUP back until the block is done."""
     caught: list[int] = []
-    signals = (signal.SIGINT, signal.SIGTERM)
+    signals = (signal.SIGINT, *termination_signals())
     previous = [signal.signal(each, lambda number, _: caught.append(number)) for each in signals]
     try:
         yield

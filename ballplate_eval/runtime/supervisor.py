@@ -51,6 +51,8 @@ def start_node(graph: Graph, node: NodeSpec) -> Process:
     module = f"{node.package}.nodes.{node.executable}"
     command = [sys.executable, "-m", "ballplate_control.nodes", module, "--ros-args"]
     command += ["-r", f"__ns:={graph.namespace}", "-r", f"__node:={node.name}"]
+    for own, given in node.remappings.items():
+        command += ["-r", f"{own}:={given}"]
     for name, value in node.parameters.items():
         command += ["-p", f"{name}:={json.dumps(value, ensure_ascii=False)}"]
     environment = os.environ | graph.environment()

@@ -22,11 +22,14 @@ def local_workers() -> Iterator[tuple[Executor, int]]:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     context = multiprocessing.get_context("spawn")
     pool = ProcessPoolExecutor(available_cores(), context, initializer=_follow_parent)
-    # Workers inherit this, and so leave Ctrl-C to this process even while they start.
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # Workers inherit this, and so leave the terminal's signals to this process from their start.
+    previous = {
+        each: signal.signal(each, signal.SIG_IGN) for each in (signal.SIGINT, signal.SIGHUP)
+    }
     for _ in range(available_cores()):
         pool.submit(int)
-    signal.signal(signal.SIGINT, previous)
+    for each, handler in previous.items():
+        signal.signal(each, handler)
     try:
         yield pool, available_cores()
     except BrokenProcessPool:

@@ -5,12 +5,14 @@ import os
 import numpy as np
 from sensor_msgs.msg import JointState
 
+from ballplate_control.errors import Malformed
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.nodes.common.frames import allow_large_messages
 from ballplate_control.nodes.common.running import run_node
 from ballplate_sim.nodes.camera_output import CameraOutput
 from ballplate_sim.nodes.twin_node import SCENE
+from ballplate_sim.world import QPOS
 
 
 class CameraNode(BaseNode):
@@ -22,7 +24,10 @@ class CameraNode(BaseNode):
         self.subscribe(SCENE, self._on_scene, m.NEWEST)
 
     def _on_scene(self, scene: JointState) -> None:
-        self._output.publish(scene.header, np.asarray(scene.position), np.asarray(scene.effort))
+        qpos, shift = np.asarray(scene.position), np.asarray(scene.effort)
+        if (len(qpos), len(shift)) != (QPOS.stop - QPOS.start, 2) or not (abs(qpos) < 1e6).all():
+            raise Malformed("it is not a scene as twin_node publishes it")
+        self._output.publish(scene.header, qpos, shift)
 
 
 def main() -> None:

@@ -61,7 +61,9 @@ class TwinNode(BaseNode):
         self._outputs = {topic: self.publisher(topic) for topic in topics}
         self._running: bool | None = None
         self.live(Pendant(), self._set_pendant)
-        self.subscribe(ur.trajectory_topic(self.rig.driver), self._on_trajectory, polled=True)
+        # The real controller reads at once. This one may be held up, and must not lose any then.
+        trajectories = ur.trajectory_topic(self.rig.driver)
+        self.subscribe(trajectories, self._on_trajectory, QoSProfile(depth=10), polled=True)
         # The real driver does not list the joints from the base out either.
         names = self.rig.driver.joint_names()
         self._order, self._names = np.argsort(names), sorted(names)
@@ -79,6 +81,8 @@ class TwinNode(BaseNode):
 
     def health(self) -> Health:
         """Says why a trajectory was rejected, which the real driver only logs."""
+        if self._twin.driver.popup:
+            return WARN, f"the pendant shows a popup: {self._twin.driver.popup}"
         if self._twin.rejection:
             return WARN, f"rejected a trajectory: {self._twin.rejection}"
         return (
@@ -93,8 +97,8 @@ class TwinNode(BaseNode):
             self._running = pendant.program_running
             self._outputs[ur.PROGRAM_RUNNING].publish(Bool(data=self._running))
 
-    def _on_trajectory(self, trajectory: JointTrajectory, _: m.Info) -> None:
-        self._twin.receive(trajectory)
+    def _on_trajectory(self, trajectory: JointTrajectory, info: m.Info) -> None:
+        self._twin.receive(trajectory, m.arrival(info) - self._zero_time)
 
     def _publish_speed(self) -> None:
         self._outputs[ur.SPEED_SCALING].publish(Float64(data=self._twin.driver.speed_percent))
@@ -105,7 +109,7 @@ class TwinNode(BaseNode):
         while twin.time_s + PERIOD_S <= now - self._zero_time:
             if twin.update():
                 self._publish_frame(
-                    self.now_ns() - round(1e9 * (now - self._zero_time - twin.time_s))
+                    self.now_ns() - round(1e9 * (now - self._zero_time - twin.frame_s))
                 )
         joints = twin.driver.joints[self._order]
         self._outputs[ur.JOINT_STATES].publish(

@@ -15,6 +15,7 @@ class Camera:
     """Renders one lane. Use it from one thread, and close it."""
 
     def __init__(self, rig: Rig) -> None:
+        rig.require_markers_on_plate()
         #: The lens, as ``camera_info`` would give it.
         self.model = nominal_camera(rig.camera)
         spec = visual_scene(rig)

@@ -31,17 +31,21 @@ def visual_scene(rig: Rig) -> mujoco.MjSpec:
         rgba=FLOOR_RGBA,
         **_DECOR,
     )
-    half_yaw = math.radians(rig.camera.yaw_deg) / 2
     spec.worldbody.add_camera(
         name=CAMERA,
         pos=(*rig.camera.offset_m, rig.camera.height_m),
-        quat=(math.cos(half_yaw), 0, 0, math.sin(half_yaw)),
+        quat=_about_z(rig.camera.yaw_deg),
         fovy=rig.camera.fov_deg,
     )
     _add_light(spec)
     # Clipping planes are given in extents.
     spec.stat.extent, spec.visual.map.znear, spec.visual.map.zfar = 1.0, 0.1, 30.0
     return spec
+
+
+def _about_z(angle_deg: float) -> tuple[float, float, float, float]:
+    half = math.radians(angle_deg) / 2
+    return math.cos(half), 0.0, 0.0, math.sin(half)
 
 
 def _add_light(spec: mujoco.MjSpec) -> None:
@@ -74,6 +78,7 @@ def _add_marker(spec: mujoco.MjSpec, rig: Rig, marker: int) -> None:
         type=mujoco.mjtGeom.mjGEOM_BOX,
         size=(half, half, _PAPER_M),
         pos=aruco.centres(rig.markers)[marker],
+        quat=_about_z(rig.markers.turns_deg[marker]),
         material=name,
         **_DECOR,
     )

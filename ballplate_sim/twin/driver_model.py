@@ -11,9 +11,8 @@ from ballplate_sim.servo import Servo
 
 #: The driver's update period.
 PERIOD_S = 0.002
-#: Restarting from the measured pose at 30 Hz leaves the servos this fraction of each command's gap.
-#: So servos with this fraction of a domain's lag make the whole arm lag as the domain says.
-SERVO_FRACTION = 0.3
+#: The robot's script ignores a setpoint that is farther than this (rad) from the last one.
+MAX_STEP_RAD = 20 * PERIOD_S
 
 
 class Pendant(Settings):
@@ -33,13 +32,11 @@ class Driver:
         """``values`` are a domain's."""
         self.pendant, self._names = Pendant(), list(names)
         self._servo, self._setpoint = Servo(joints[None], PERIOD_S), joints.copy()
-        self._servo.reset(
-            0,
-            {
-                "lag_s": SERVO_FRACTION * values["lag_s"],
-                "swing_s": SERVO_FRACTION**0.5 * values["swing_s"],
-            },
-        )
+        self._servo.reset(0, values)
+        #: The last setpoint that the robot took, and the controller's last step (rad).
+        self._accepted, self.jump_rad = joints.copy(), 0.0
+        #: What the pendant's popup says, once a setpoint has been ignored.
+        self.popup = ""
         self._hold()
 
     @property
@@ -73,21 +70,29 @@ class Driver:
     def update(self) -> None:
         """Advance by ``PERIOD_S``."""
         if not self.pendant.program_running:
-            self._setpoint = self.joints.copy()
+            self._setpoint = self._accepted = self.joints.copy()
             self._hold()
             return
+        if not self.speed_percent:
+            return
+        # The controller samples one period ahead. Before that, a point at time zero is the start.
+        before, self._setpoint = self._setpoint, self._sample(self._time + PERIOD_S)
         self._time += PERIOD_S * self.speed_percent / 100
-        leg = int(np.searchsorted(self._times, self._time, side="right"))
-        if leg == len(self._times):
-            self._setpoint = self._points[-1]
+        self.jump_rad = float(np.abs(self._setpoint - before).max())
+        step = np.abs(self._setpoint - self._accepted).max()
+        if step <= MAX_STEP_RAD:
+            self._accepted = self._setpoint
         else:
-            fraction = (self._time - self._times[leg - 1]) / (
-                self._times[leg] - self._times[leg - 1]
-            )
-            self._setpoint = self._points[leg - 1] + fraction * (
-                self._points[leg] - self._points[leg - 1]
-            )
-        self._servo.step(self._setpoint)
+            self.popup = f"a setpoint stepped by {step:.3f} rad, beyond the joints' speed limit"
+        self._servo.step(self._accepted)
+
+    def _sample(self, time_s: float) -> Array:
+        points, times = self._points, self._times
+        leg = int(np.searchsorted(times, time_s, side="right"))
+        if leg == len(times):
+            return points[-1]
+        fraction = (time_s - times[leg - 1]) / (times[leg] - times[leg - 1])
+        return points[leg - 1] + fraction * (points[leg] - points[leg - 1])
 
     def _hold(self) -> None:
         self._points, self._times, self._time = self._setpoint[None], np.zeros(1), 0.0
@@ -103,4 +108,4 @@ class Driver:
             return "a point lacks positions"
         if any(abs(speed) > 1e-7 for speed in trajectory.points[-1].velocities):
             return "its last velocity is not zero"
-        return "its times do not increase" if (np.diff(times) <= 0).any() else ""
+        return "its times do not increase" if times[0] < 0 or (np.diff(times) <= 0).any() else ""

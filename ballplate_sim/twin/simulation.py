@@ -15,6 +15,9 @@ from ballplate_sim.world import World
 SUBSTEPS = 4
 #: After this long without a trajectory, a hand holds the ball at its start until the next comes.
 HAND_AFTER_S = 1.5
+#: By this much the setpoint trails a stream of commands, on average, at the default settings. It is
+#: part of a domain's delay.
+STREAMING_S = 1 / 30
 
 
 class Twin:
@@ -32,17 +35,20 @@ class Twin:
         self._underway: deque[tuple[float, Any]] = deque(maxlen=1000)
         self._targets: list[Array] = []
         self.time_s, self._physics_s, self._commanded_s = 0.0, 0.0, -np.inf
+        #: When the last frame was completed.
+        self.frame_s = 0.0
         #: Why the last trajectory was rejected; empty if it was not.
         self.rejection = ""
 
-    def receive(self, trajectory: Any) -> None:
-        """A ``JointTrajectory``. It reaches the controller after the domain's delay."""
-        self._underway.append((self.time_s + self._draw.values["delay_s"], trajectory))
+    def receive(self, trajectory: Any, at_s: float) -> None:
+        """A ``JointTrajectory``, which came at this time of the simulation's."""
+        delay_s = max(self._draw.values["delay_s"] - STREAMING_S, 0.0)
+        self._underway.append((at_s + delay_s, trajectory))
         self._commanded_s = self.time_s
 
     def update(self) -> bool:
         """Advance by the driver's period. True if that completes a camera frame."""
-        while self._underway and self._underway[0][0] <= self.time_s:
+        while self._underway and self._underway[0][0] < self.time_s + PERIOD_S / 2:
             self.rejection = self.driver.receive(self._underway.popleft()[1])
         before = self.driver.joints
         self.driver.update()
@@ -56,7 +62,7 @@ class Twin:
         if len(self._targets) < SUBSTEPS:
             return False
         self.world.step(np.array([self._targets]))
-        self._targets = []
+        self._targets, self.frame_s = [], self._physics_s
         if self.time_s - self._commanded_s > HAND_AFTER_S:
             self.world.place_ball(0, self._draw.start_m, self.driver.joints)
         self._sensor.advance()

@@ -6,7 +6,12 @@ from ballplate_control.errors import UserError
 from ballplate_control.graphs import rig_graph
 from ballplate_control.graphs.graph import Graph, NodeSpec, truth
 
-ARGUMENTS = rig_graph.ARGUMENTS | {
+# The twin's camera must not publish on a real one's topics.
+ARGUMENTS = {
+    name: each
+    for name, each in rig_graph.ARGUMENTS.items()
+    if name not in rig_graph.CAMERA_ARGUMENTS
+} | {
     "namespace": ("/twin", "The namespace of all the nodes. It cannot be empty."),
     "domain": ("standard", "The simulated physics: a domain of the benchmark, or of the rig file."),
     "seed": ("0", "The seed of the domain's draws and of the noise."),
@@ -32,7 +37,9 @@ _TWIN = (
 
 def twin_graph(arguments: Mapping[str, str]) -> Graph:
     """The nodes for these launch arguments."""
-    rig = rig_graph.rig_graph(arguments)
+    rig = rig_graph.rig_graph(
+        {**arguments, "image_topic": rig_graph.IMAGE, "camera_info_topic": ""}
+    )
     if rig.namespace == "/":
         raise UserError("the twin needs a namespace: without one its topics are a real driver's")
     if arguments["sensing"] == "compressed":
@@ -45,5 +52,8 @@ def twin_graph(arguments: Mapping[str, str]) -> Graph:
             NodeSpec("ballplate_sim", "camera_node", "camera_node", {"config": arguments["config"]})
         )
     return Graph(
-        rig.namespace, nodes + rig.nodes, isolated=not truth("network", arguments["network"])
+        rig.namespace,
+        nodes + rig.nodes,
+        isolated=not truth("network", arguments["network"]),
+        rviz=rig.rviz,
     )

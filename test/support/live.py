@@ -7,7 +7,9 @@ from functools import partial
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 
+import numpy as np
 import rclpy
+from commands import config_file
 from rcl_interfaces.srv import ListParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
@@ -17,10 +19,20 @@ from ballplate_control.arm.driver_state import DriverSettings
 from ballplate_control.graphs.graph import private_namespace
 from ballplate_control.nodes.common import driver_topics as ur
 from ballplate_control.nodes.common import messages as m
+from ballplate_control.rig import Rig
 from ballplate_eval.runtime.supervisor import started
 from ballplate_sim.twin.twin_graph import ARGUMENTS, twin_graph
 
 TRAJECTORY = ur.trajectory_topic(DriverSettings())
+HOME = np.radians(Rig().arm.home_deg)
+#: The longest timeouts that the settings allow, so that a busy computer stops no arm. The tests of
+#: ``Safety`` hold the default ones on a virtual clock. On a level plate this ball comes to rest.
+PATIENT = """
+safety: {command_timeout_s: 0.5, ball_timeout_s: 1, joints_timeout_s: 0.5}
+domains:
+  standard: {tilt_bias_rad: 0, rolling_resistance: 0.005}
+  leaning: {tilt_bias_rad: 0.04}
+"""
 
 
 class Client:
@@ -138,3 +150,32 @@ def running_twin(bags, **arguments):
             )
         )
         yield client
+
+
+@contextmanager
+def watched_twin(folder, **arguments):
+    with running_twin(folder, config=str(config_file(folder, PATIENT)), **arguments) as twin:
+        twin.watch(
+            TRAJECTORY, m.PLATE_STATE, m.REFERENCE, m.BALL_STATE, m.BALL_TRUTH, m.TILT_COMMAND
+        )
+        twin.start = twin.after(m.BALL_TRUTH).position
+        yield twin
+
+
+def enable(twin):
+    """Wait until the twin holds the ball at its start, enable once, and wait for a tilt."""
+    twin.until(lambda: twin.after(m.BALL_TRUTH).position == twin.start)
+    twin.until(lambda: np.allclose(twin.after(m.BALL_STATE).position, twin.start, atol=0.01))
+    # Each node discovers a new one in its own time, so the arm must say that it hears all.
+    twin.health.pop("arm_node", None)
+    twin.until(lambda: twin.health.get("arm_node", "").endswith(("arm/enable", "to go on")))
+    twin.enable()
+    twin.until(lambda: not is_home(twin.after(TRAJECTORY)))
+    epoch = twin.after(m.PLATE_STATE, 0.3).header.frame_id
+    assert epoch.startswith("run_")
+    return epoch
+
+
+def is_home(trajectory):
+    """But for the last joint, which only spins the plate."""
+    return np.allclose(trajectory.points[-1].positions[:5], HOME[:5], atol=1e-9, rtol=0)

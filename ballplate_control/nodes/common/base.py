@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Iterable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import QoSProfile
 from rclpy.subscription import Subscription
 
-from ballplate_control.errors import UserError, unknown
+from ballplate_control.errors import Malformed, UserError, unknown
 from ballplate_control.graphs.graph import PARENT_VARIABLE
 from ballplate_control.nodes.common.messages import DIAGNOSTICS, Topic
 from ballplate_control.nodes.common.rclpy_internals import (
@@ -31,6 +32,8 @@ from ballplate_control.settings import S
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 Health = tuple[bytes, str]
 SPIN_EVERY_S = 0.02
+#: How long an ignored message is named in the diagnostics.
+IGNORED_S = 5.0
 
 
 class BaseNode(Node):
@@ -45,10 +48,11 @@ class BaseNode(Node):
         # A benchmark's settings must not change under it, and each service slows the executor.
         if not self._quiet:
             start_parameter_services(self)
-        #: Set by Ctrl-C or SIGTERM.
+        #: Set by Ctrl-C, SIGTERM or SIGHUP.
         self.stopping = False
         self.polled, self._next_spin = Polled(), 0.0
         self._reported: Health = (OK, "")
+        self._ignored: dict[Topic, tuple[float, str]] = {}
         self._diagnostics = self.publisher(DIAGNOSTICS)
         self.every(1.0, self._report)
 
@@ -99,16 +103,27 @@ class BaseNode(Node):
     def subscribe(
         self,
         topic: Topic,
-        callback: Callable[..., None],
+        callback: Callable[..., object],
         qos: QoSProfile | None = None,
         raw: bool = False,
         polled: bool = False,
     ) -> Subscription:
-        """Subscribe with the topic's QoS, or another. ``raw`` leaves messages serialized."""
+        """Subscribe with the topic's QoS, or another. ``raw`` leaves messages serialized.
+
+        The callback may raise ``Malformed``.
+        """
+
+        @wraps(callback)  # rclpy reads from its signature whether to pass the message's info
+        def guarded(*arguments: Any) -> None:
+            try:
+                callback(*arguments)
+            except Malformed as problem:
+                self.ignore(topic, str(problem))
+
         subscription = self.create_subscription(
             topic.type,
             topic.name,
-            callback,
+            guarded,
             qos or topic.qos,
             callback_group=self.polled if polled else None,
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
@@ -117,6 +132,15 @@ class BaseNode(Node):
         if polled:
             self.polled.subscriptions.append(subscription)
         return subscription
+
+    def ignore(self, topic: Topic, reason: str) -> None:
+        """Name a message that was ignored in the next reports."""
+        self._ignored[topic] = time.monotonic(), reason[:300]
+
+    def short_name(self, topic: Topic) -> str:
+        """A topic's name after any remapping, without the node's namespace."""
+        name: str = self.resolve_topic_name(topic.name)
+        return topic.name if name == f"{self.get_namespace().rstrip('/')}/{topic.name}" else name
 
     def every(self, period_s: float, callback: Callable[[], None]) -> Any:
         """A timer on the steady clock, which runs whatever ``use_sim_time`` says."""
@@ -169,6 +193,9 @@ class BaseNode(Node):
         level, text = (
             self.health() if self.now_ns() else (WARN, "waiting for /clock (use_sim_time)")
         )
+        for topic, (when, reason) in self._ignored.items():
+            if time.monotonic() - when < IGNORED_S:
+                level, text = max(level, WARN), f"{text}; ignored a {topic.name}: {reason}"
         if (level, text) != self._reported and not self._quiet:
             if level == OK:
                 self.get_logger().info(text)

@@ -20,7 +20,7 @@ class CameraInput:
     def __init__(self, node: BaseNode) -> None:
         # The tracker works on small patches, where more threads only add waiting.
         cv2.setNumThreads(1)
-        self._tracker, self._rig = LiveTracker(node.rig), node.rig
+        self._tracker, self._node = LiveTracker(node.rig), node
         self._detection = Detection(problem="not seen")
         self._unshown: Any = None
         self._overlay = node.publisher(m.OVERLAY)
@@ -37,9 +37,11 @@ class CameraInput:
 
     def measure(self, tick: SensorTick) -> Array:
         """The ball's position ``(1, 2)`` in the tick's image."""
-        if tick.lens:
-            self._tracker.calibrate(tick.lens)
+        if tick.lens and (problem := self._tracker.calibrate(tick.lens)):
+            self._node.ignore(m.CAMERA_INFO, problem)
         self._detection = self._tracker.look(tick.message, tick.tilt)
+        if self._tracker.stream_problem and self._tracker.calibrated:
+            self._node.ignore(m.IMAGE, self._tracker.stream_problem)
         self._unshown = tick.message.header
         return self._detection.position[None]
 
@@ -47,5 +49,5 @@ class CameraInput:
         """Publish the last image's overlay. Call it after the tick, which must not wait for it."""
         header, self._unshown = self._unshown, None
         if header and self._tracker.image is not None and self._overlay.get_subscription_count():
-            picture = draw_overlay(self._tracker.image, self._detection, self._rig)
+            picture = draw_overlay(self._tracker.image, self._detection, self._node.rig)
             self._overlay.publish(m.image_message(header, picture))

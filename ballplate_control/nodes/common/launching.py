@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Container, Mapping, Sequence
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
@@ -9,9 +10,11 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from ballplate_control.errors import UserError, unknown
-from ballplate_control.graphs.graph import Graph
+from ballplate_control.graphs.graph import Graph, plate_frame
 from ballplate_control.requirements import require_ros
 from launch import Action, LaunchContext, LaunchDescription
+
+RVIZ_CONFIG = Path(__file__).parents[2] / "plate.rviz"
 
 
 def declare(
@@ -41,7 +44,7 @@ def declare(
 
 def node_actions(graph: Graph, vital: Container[str] | None = None, leader: str = "") -> list[Node]:
     """The graph's nodes. The launch ends with any that is ``vital``; by default all are."""
-    return [
+    return _rviz_actions(graph) + [
         Node(
             package=spec.package,
             executable=spec.executable,
@@ -50,6 +53,7 @@ def node_actions(graph: Graph, vital: Container[str] | None = None, leader: str 
             parameters=[
                 {k: ParameterValue(v, value_type=type(v)) for k, v in spec.parameters.items()}
             ],
+            remappings=list(spec.remappings.items()),
             additional_env=graph.environment() | {"PYTHONUNBUFFERED": "1"},
             output="screen",
             output_format="{line}",
@@ -60,6 +64,32 @@ def node_actions(graph: Graph, vital: Container[str] | None = None, leader: str 
             sigkill_timeout="1",
         )
         for spec in graph.nodes
+    ]
+
+
+def _rviz_actions(graph: Graph) -> list[Node]:
+    """RViz, and the transform without which it knows no fixed frame. Both keep to the namespace."""
+    frame = plate_frame(graph.namespace)
+    programs = {
+        ("tf2_ros", "static_transform_publisher"): [
+            "--frame-id",
+            frame,
+            "--child-frame-id",
+            f"{frame}_centre",
+        ],
+        ("rviz2", "rviz2"): ["-d", str(RVIZ_CONFIG), "-f", frame],
+    }
+    return [
+        Node(
+            package=package,
+            executable=executable,
+            namespace=graph.namespace,
+            arguments=arguments,
+            remappings=[("/tf", "tf"), ("/tf_static", "tf_static")],
+            additional_env=graph.environment(),
+        )
+        for (package, executable), arguments in programs.items()
+        if graph.rviz
     ]
 
 

@@ -7,7 +7,7 @@ from std_msgs.msg import String
 
 from ballplate_control.arrays import Array
 from ballplate_control.controllers.user_class import ControllerError
-from ballplate_control.episode import Episode
+from ballplate_control.episode import Episode, Labels
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.nodes.common.synchronizer import (
@@ -24,6 +24,7 @@ from ballplate_control.tick import Preview
 class LockStep(Timing):
     """A tick waits for all its inputs and for its episode, however long they take."""
 
+    live = False
     #: Set before the first tick is answered.
     episode: Episode
 
@@ -72,7 +73,7 @@ class LockStep(Timing):
     ) -> None:
         def deliver(gathered: dict[m.Topic, bytes]) -> None:
             if takes_part(self.episode.controller):
-                answer(deserialized(gathered))
+                answer({topic: deserialized(topic, raw) for topic, raw in gathered.items()})
 
         self._inputs = Synchronizer(
             self._node, topics, deliver, self._heard, due=lambda stamp: stamp in self._stamps
@@ -87,6 +88,7 @@ class LockStep(Timing):
 
 class _SeededPaths:
     def __init__(self, node: BaseNode, timing: LockStep) -> None:
+        self.labels: Labels = {}
         self._rig, self._timing = node.rig, timing
 
     def restart(self) -> None:

@@ -12,6 +12,7 @@ import numpy as np
 from builtin_interfaces.msg import Duration, Time
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PointStamped
+from numpy.typing import ArrayLike
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image, JointState
@@ -19,6 +20,8 @@ from std_msgs.msg import Header, String
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
 from ballplate_control.arrays import Array
+from ballplate_control.message_values import BALL as BALL
+from ballplate_control.message_values import TILT as TILT
 from ballplate_control.tick import PREVIEW_S, Preview
 
 #: The most ticks that the simulator runs ahead of the recorder. Queues hold twice as many.
@@ -28,13 +31,11 @@ RELIABLE = QoSProfile(depth=2 * MAX_LAG_TICKS)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 #: Takes reliable and best-effort publishers alike, and builds no backlog.
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+FEW = QoSProfile(depth=4, reliability=ReliabilityPolicy.BEST_EFFORT)
+DEEP_LATCHED = QoSProfile(depth=50, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 DEEP_BEST_EFFORT = QoSProfile(depth=RELIABLE.depth, reliability=ReliabilityPolicy.BEST_EFFORT)
 #: What the middleware says of a received message.
 Info = dict[str, int]
-
-BALL, TILT = ("x", "y"), ("tilt_x", "tilt_y")
-#: The frame of RViz markers and clicked points.
-PLATE_FRAME = "plate"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +60,8 @@ REFERENCE = Topic("reference", JointTrajectory, RELIABLE)
 TILT_PID = Topic("tilt/pid", JointState, RELIABLE)
 TILT_COMMAND = Topic("tilt/command", JointState, RELIABLE)
 PID_GAINS = Topic("pid/gains", String, LATCHED)
+RUNNING = Topic("running", String, DEEP_LATCHED)
+RIG = Topic("rig", String, LATCHED)
 CLICKED_POINT = Topic("clicked_point", PointStamped, RELIABLE)
 IMAGE = Topic("camera/image_raw", Image, QoSProfile(depth=2))
 COMPRESSED_IMAGE = Topic("camera/image_raw/compressed", CompressedImage, NEWEST)
@@ -105,7 +108,7 @@ def lane_names(seeds: range, axes: tuple[str, str]) -> list[str]:
     return [f"seed_{seed}/{axis}" for seed in seeds for axis in axes]
 
 
-def joint_state(header: Header, names: list[str], **fields: Array) -> JointState:
+def joint_state(header: Header, names: list[str], **fields: ArrayLike) -> JointState:
     """A message with ``position``, ``velocity`` or ``effort`` from arrays."""
     values = {field: doubles(value) for field, value in fields.items()}
     return JointState(header=header, name=names, **values)
@@ -124,7 +127,7 @@ def by_name(message: JointState, names: Sequence[str]) -> Array:
     return np.array([given.get(name, np.nan) for name in names])
 
 
-def doubles(values: Array) -> "array[float]":
+def doubles(values: ArrayLike) -> "array[float]":
     """An array in the form that a message takes without converting each number."""
     return array("d", np.asarray(values, np.float64).tobytes())
 

@@ -15,10 +15,17 @@ from rclpy.signals import SignalHandlerOptions
 
 from ballplate_control.errors import UserError
 from ballplate_control.nodes.common.base import BaseNode
+from ballplate_control.signals import termination_signals
 
 
-def run_node(make: Callable[[], BaseNode], arguments: list[str] | None = None) -> None:
-    """Run a node until Ctrl-C or SIGTERM. A ``UserError`` ends it with a message and status 1."""
+def run_node(
+    make: Callable[[], BaseNode], arguments: list[str] | None = None, last: bool = True
+) -> None:
+    """Run a node until a signal ends it. A ``UserError`` ends it with a message and status 1.
+
+    If it is the ``last`` work of its process, later signals are ignored.
+    """
+    handlers = {each: signal.getsignal(each) for each in (signal.SIGINT, *termination_signals())}
     # rclpy's own handler would close the context at once, and the arm could not be levelled.
     try:
         rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
@@ -36,9 +43,11 @@ def run_node(make: Callable[[], BaseNode], arguments: list[str] | None = None) -
     except (UserError, OSError) as error:
         sys.exit(f"Error: {error}")
     finally:
-        for number in (signal.SIGINT, signal.SIGTERM):
+        for number in handlers:
             signal.signal(number, signal.SIG_IGN)
         rclpy.shutdown()
+    for number, handler in () if last else handlers.items():
+        signal.signal(number, handler)
 
 
 def _stop_on_signal(node: BaseNode) -> None:
@@ -53,6 +62,6 @@ def _stop_on_signal(node: BaseNode) -> None:
         with suppress(InvalidHandle):  # the node has ended meanwhile
             guard.trigger()
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, *termination_signals()):
         signal.signal(number, lambda *_: setattr(node, "stopping", True))
     threading.Thread(target=wake, daemon=True).start()

@@ -6,14 +6,13 @@ import numpy as np
 from std_msgs.msg import Header
 
 from ballplate_control.arrays import Array
-from ballplate_control.errors import UserError
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode, Health
 from ballplate_control.nodes.common.lock_step import LockStep
 from ballplate_control.nodes.common.real_time import RealTime
 from ballplate_control.nodes.common.synchronizer import Inputs
 from ballplate_control.nodes.common.timing import Timing
-from ballplate_control.tick import PREVIEW_S, Tick
+from ballplate_control.tick import Tick
 
 
 class TickNode(BaseNode):
@@ -57,10 +56,6 @@ class TickNode(BaseNode):
 def tick_of(inputs: Inputs) -> Tick:
     """The tick in its messages. Without ``plate/state`` among them, its tilt is NaN."""
     ball, plate, reference = inputs[m.BALL_STATE], inputs.get(m.PLATE_STATE), inputs[m.REFERENCE]
-    if len(reference.points) != len(PREVIEW_S):
-        raise UserError(f"reference must have a point at each of {PREVIEW_S.tolist()} s ahead")
-    if not len(ball.position) == len(ball.velocity) == len(ball.effort) >= 2:
-        raise UserError("ball/state must have a position, a velocity and an effort for x and y")
     position = m.pairs(ball.position)
     unknown: Array = np.full_like(position, np.nan)
     return Tick(

@@ -10,6 +10,7 @@ from std_msgs.msg import Header
 
 from ballplate_control.arrays import Array
 from ballplate_control.controllers.user_class import ControllerError
+from ballplate_control.episode import Labels
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import OK, WARN, BaseNode, Health
 from ballplate_control.nodes.common.synchronizer import Inputs, is_silent
@@ -27,10 +28,16 @@ class SensorTick:
     #: The ``camera_info``, and the plate's tilt if a real camera is to be checked against it.
     lens: Any = None
     tilt: Array | None = None
+    #: How much older the message is than a tick's is on average.
+    extra_age_s: float = 0.0
 
 
 class Paths(Protocol):
     """The lanes' references."""
+
+    @property
+    def labels(self) -> Labels:
+        """What to announce of them."""
 
     def restart(self) -> None:
         """A new epoch begins."""
@@ -41,6 +48,9 @@ class Paths(Protocol):
 
 class Timing(ABC):
     """Either ``LockStep`` or ``RealTime``."""
+
+    #: Whether an operator can change what runs during an epoch.
+    live: bool
 
     def __init__(self, node: BaseNode) -> None:
         self._node = node
@@ -71,6 +81,14 @@ class Timing(ABC):
         self, sources: Sequence[m.Topic], answer: Callable[[SensorTick], None]
     ) -> None:
         """Make ticks from the images or positions on any of these topics."""
+
+    def corrected(self, tick: SensorTick, measured: Array, velocity: Array) -> Array:
+        """What the filter is to take for a measurement, given its last velocity."""
+        return measured
+
+    def announcer(self) -> Callable[[Header, Labels], None]:
+        """What to call each tick with the labels of what the node runs."""
+        return lambda header, labels: None
 
     @abstractmethod
     def paths(self) -> Paths:

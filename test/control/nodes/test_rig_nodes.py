@@ -5,12 +5,12 @@ import signal
 import subprocess
 import sys
 import time
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 import numpy as np
 import pytest
-from commands import config_file, finish, refuse, start, succeed
-from live import TRAJECTORY, client_in, running_twin
+from commands import finish, refuse, start, succeed
+from live import HOME, TRAJECTORY, client_in, enable, is_home, watched_twin
 from rosbags.rosbag2 import Reader
 
 from ballplate_control.arm.driver_state import DriverSettings
@@ -20,50 +20,11 @@ from ballplate_control.graphs.graph import Graph, NodeSpec, private_namespace
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.driver_topics import JOINT_STATES
 from ballplate_control.nodes.marker_node import MARKERS
-from ballplate_control.rig import Rig
 from ballplate_eval.bags.recording import read_bag
 from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.runtime.supervisor import start_node, started, stop
 
 RESIDUAL = NodeSpec("ballplate_control", "residual_node", "residual_node")
-HOME = np.radians(Rig().arm.home_deg)
-#: The longest timeouts that the settings allow, so that a busy computer stops no arm. The tests of
-#: ``Safety`` hold the default ones on a virtual clock. On a level plate this ball comes to rest.
-PATIENT = """
-safety: {command_timeout_s: 0.5, ball_timeout_s: 1, joints_timeout_s: 0.5}
-domains:
-  standard: {tilt_bias_rad: 0, rolling_resistance: 0.005}
-  leaning: {tilt_bias_rad: 0.04}
-"""
-
-
-@contextmanager
-def watched_twin(folder, **arguments):
-    with running_twin(folder, config=str(config_file(folder, PATIENT)), **arguments) as twin:
-        twin.watch(
-            TRAJECTORY, m.PLATE_STATE, m.REFERENCE, m.BALL_STATE, m.BALL_TRUTH, m.TILT_COMMAND
-        )
-        twin.start = twin.after(m.BALL_TRUTH).position
-        yield twin
-
-
-def enable(twin):
-    """Wait until the twin holds the ball at its start, enable once, and wait for a tilt."""
-    twin.until(lambda: twin.after(m.BALL_TRUTH).position == twin.start)
-    twin.until(lambda: np.allclose(twin.after(m.BALL_STATE).position, twin.start, atol=0.01))
-    # Each node discovers a new one in its own time, so the arm must say that it hears all.
-    twin.health.pop("arm_node", None)
-    twin.until(lambda: twin.health.get("arm_node", "").endswith(("arm/enable", "to go on")))
-    twin.enable()
-    twin.until(lambda: not is_home(twin.after(TRAJECTORY)))
-    epoch = twin.after(m.PLATE_STATE, 0.3).header.frame_id
-    assert epoch.startswith("run_")
-    return epoch
-
-
-def is_home(trajectory):
-    """But for the last joint, which only spins the plate."""
-    return np.allclose(trajectory.points[-1].positions[:5], HOME[:5], atol=1e-9, rtol=0)
 
 
 def assert_silent(twin):
@@ -100,7 +61,7 @@ def test_a_session_through_pixels(tmp_path):
             "check", "--namespace", twin.graph.namespace, "--config", tmp_path / "slow.yaml"
         )
         status, report = finish(check)
-        assert (status, report.count("ok   ")) == (0, 9), report
+        assert (status, report.count("ok   ")) == (0, 10), report
 
         # Started by hand and late, it still gets the latched gains.
         assert twin.set("pid_node", kp=2).successful
@@ -122,6 +83,8 @@ def test_a_session_through_pixels(tmp_path):
         clicks = twin.node.create_publisher(m.CLICKED_POINT.type, m.CLICKED_POINT.name, 1)
         twin.until(clicks.get_subscription_count)
         enable(twin)
+        clicks.publish(m.CLICKED_POINT.type(header=m.make_header(0, "twin/plate")))
+        twin.until_says("reference_node", "ignored a clicked_point")
         click = m.CLICKED_POINT.type(header=m.make_header(0, "plate"))
         click.point.x, click.point.y = 0.05, -0.04
         clicks.publish(click)
@@ -136,12 +99,19 @@ def test_a_session_through_pixels(tmp_path):
         )
         message = twin.heard[TRAJECTORY][-1]
         assert (m.stamp_ns(message.header), len(message.points[0].velocities)) == (0, 0)
+        assert [point.time_from_start.nanosec for point in message.points] == [0, 50_000_000]
+        assert twin.set("residual_node", controller="pid").successful
+        twin.until_says("residual_node", "running pid")
+        assert "valid: pid" in twin.set("residual_node", controller="pdi").reason
 
         stop([twin.processes["camera_node"]])
         assert_levels_and_stops(twin, "the ball is not seen")
     (bag,) = tmp_path.glob("rig-*")
     succeed("score", bag)
-    assert from_csv(bag / "score/episodes.csv")[-1]["source"] == "truth"
+    rows = from_csv(bag / "score/episodes.csv")[-2:]
+    assert [(row["controller"], row["path"], row["source"]) for row in rows] == [
+        (name, "hold at 0.05, -0.04 m", "truth") for name in ("residual", "pid")
+    ]
 
 
 def test_faults_of_the_driver_and_the_nodes(tmp_path):
@@ -172,7 +142,7 @@ def test_faults_of_the_driver_and_the_nodes(tmp_path):
         replay_into(twin, wait_until_recorded(twin, bag, 6), epoch)
         twin.processes["recorder_node"].kill()
     succeed("score", bag)
-    assert len(from_csv(bag / "score/episodes.csv")) == 6
+    assert len({row["seed"] for row in from_csv(bag / "score/episodes.csv")}) == 6
 
 
 def replay_into(twin, bag, epoch):
@@ -198,13 +168,14 @@ def replay_into(twin, bag, epoch):
     assert_silent(twin)
 
 
-def test_ctrl_c_levels_the_plate_before_the_node_exits(tmp_path, capfd):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGHUP])
+def test_ctrl_c_or_a_closed_terminal_levels_the_plate_first(tmp_path, capfd, number):
     with watched_twin(tmp_path, sensing="position", domain="leaning") as twin:
         enable(twin)
         # On this table the plate stays tilted for as long as it balances.
         twin.until(lambda: np.linalg.norm(twin.after(m.PLATE_STATE).position) > 0.03)
         arm = twin.processes["arm_node"]
-        arm.send_signal(signal.SIGINT)
+        arm.send_signal(number)
         twin.until(lambda: arm.poll() is not None)
         assert arm.returncode == 0
         twin.watch(JOINT_STATES)
@@ -220,7 +191,7 @@ def test_each_node_starts_alone_and_says_what_it_waits_for():
         "estimator_node": "waiting for camera/image_raw",
         "reference_node": "waiting for ball/state",
         "pid_node": "waiting for /clock",
-        "residual_node": "waiting for ball/state, reference, plate/state, tilt/pid",
+        "residual_node": "waiting for ball/state, plate/state, reference, tilt/pid",
         "mpc_node": "waiting for ball/state",
         "arm_node": "program's state is unknown",
     }
@@ -255,6 +226,7 @@ def test_the_check_fails_with_fixes_when_nothing_runs():
     assert status == 1
     assert "start the UR driver" in output
     assert "start the camera's driver" in output
+    assert "set driver.controller" in output
 
 
 def test_score_refuses_what_is_no_bag(tmp_path):
@@ -265,7 +237,7 @@ def test_the_rigs_code_needs_neither_mujoco_nor_torch():
     nodes = "arm controller estimator marker mpc pid preflight reference residual".split()
     modules = [f"ballplate_control.nodes.{name}_node" for name in nodes]
     modules += ["ballplate_control.nodes.common.camera_input", "ballplate_control.graphs.rig_graph"]
-    others = "nodes.recorder_node bags.scoring identify.fit identify.domain_file footage.tracking footage.sheet"
+    others = "nodes.recorder_node nodes.trial_node trial.conclusion report.page score.scoring identify.fit identify.domain_file footage.tracking footage.sheet"
     modules += [f"ballplate_eval.{name}" for name in others.split()]
     program = f"""
 import importlib, sys

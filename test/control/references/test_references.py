@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,10 +7,13 @@ from hypothesis import strategies as st
 
 from ballplate_control.errors import UserError
 from ballplate_control.geometry import PlateSettings
-from ballplate_control.references.live import LiveReference, ReferenceSettings
+from ballplate_control.references.live import EpisodeRequest, LiveReference, ReferenceSettings
 from ballplate_control.references.lookup import find_shape
+from ballplate_control.references.resampling import resampled
 from ballplate_control.references.shapes import SHAPES, References
 from ballplate_control.references.waypoints import read_waypoints
+from ballplate_control.rig import Rig
+from ballplate_control.tick import PREVIEW_S
 
 PLATE = PlateSettings()
 
@@ -103,11 +108,12 @@ changes = st.builds(
 
 @given(st.lists(st.tuples(changes, st.integers(0, 40)), min_size=1, max_size=5))
 def test_live_changes_never_jump_or_leave_the_margin(sequence):
-    live, time, points = LiveReference(PLATE), 0.0, []
+    live, time, points = LiveReference(Rig()), 0.0, []
     live.change(ReferenceSettings())
     live.restart(np.array([0.22, np.nan]))
     for settings, ticks in sequence:
-        live.change(settings)
+        with suppress(UserError):  # too quick for the tilt limit
+            live.change(settings)
         for _ in range(ticks):
             time += 1 / 30
             points.append(live.preview(time).position[0, 0])
@@ -116,7 +122,7 @@ def test_live_changes_never_jump_or_leave_the_margin(sequence):
 
 
 def test_a_blend_has_true_derivatives_and_ends_on_the_new_path():
-    live = LiveReference(PLATE)
+    live = LiveReference(Rig())
     live.change(ReferenceSettings(shape="circle"))
     live.restart(np.array([0.0, 0.05]))
     before, after = live.preview(0.3), live.preview(0.3 + 1e-7)
@@ -127,4 +133,45 @@ def test_a_blend_has_true_derivatives_and_ends_on_the_new_path():
 
 def test_a_live_target_outside_the_margin_is_refused():
     with pytest.raises(UserError, match=r"target reaches 0\.2 m"):
-        LiveReference(PLATE).change(ReferenceSettings(target=(0, -0.2)))
+        LiveReference(Rig()).change(ReferenceSettings(target=(0, -0.2)))
+
+
+@pytest.mark.parametrize("shape", ["circle", "figure8", "square"])
+def test_a_live_path_that_needs_too_much_tilt_is_refused(shape):
+    with pytest.raises(UserError, match="make it slower or smaller"):
+        LiveReference(Rig()).change(ReferenceSettings(shape=shape, size_m=0.15, period_s=2.5))
+
+
+def test_a_blend_that_would_need_too_much_tilt_takes_longer():
+    live = LiveReference(Rig())
+    live.change(ReferenceSettings(target=(0.18, 0.18), blend_s=0.5))
+    live.restart(np.array([-0.18, -0.18]))
+    needed = [np.linalg.norm(live.preview(t / 30).acceleration[0, 0]) / 5.886 for t in range(90)]
+    assert 0.06 < max(needed) < 0.115
+    assert live.preview(3).position[0, 0] == pytest.approx([0.18, 0.18])
+
+
+def test_an_episode_on_the_rig_is_the_benchmarks_and_ends_by_itself():
+    live = LiveReference(Rig())
+    live.change(ReferenceSettings())
+    live.restart(np.zeros(2))
+    live.preview(4)
+    live.run_episode(EpisodeRequest(episode_seed=7, episode_s=10))
+    expected = References([SHAPES["circle"]], [7]).preview(np.array([3.0]), PREVIEW_S).position
+    assert live.preview(7).position == pytest.approx(expected)
+    live.preview(14)
+    assert not live.preview(20).position.any()
+
+
+@pytest.mark.parametrize("times", [np.linspace(0, 2, 41), np.linspace(-0.3, 1.5, 12)])
+@pytest.mark.parametrize("with_velocity", [False, True])
+def test_a_reference_with_other_times_is_resampled(times, with_velocity):
+    def circle(t):
+        return 0.1 * np.column_stack([np.cos(t), np.sin(t)])
+
+    preview = resampled(
+        times, circle(times), circle(times + np.pi / 2) if with_velocity else None, None
+    )
+    assert preview.position[0] == pytest.approx(circle(PREVIEW_S), abs=1e-4)
+    assert preview.velocity[0] == pytest.approx(circle(PREVIEW_S + np.pi / 2), abs=1e-3)
+    assert preview.acceleration[0] == pytest.approx(-circle(PREVIEW_S), abs=0.01)

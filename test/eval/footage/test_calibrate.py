@@ -1,14 +1,18 @@
+from contextlib import closing
+
 import cv2
 import numpy as np
 import pytest
 from commands import invoke
-from drawn import Stage, lens
+from drawn import CENTRES, MARKERS, WHITE, Patch, Stage, cover, lens
 from footage_files import write_folder
-from trials import relight
+from trials import degrade, relight
 
-from ballplate_control.rig import load_rig
+from ballplate_control.rig import Rig, load_rig
 from ballplate_control.settings import read_yaml
+from ballplate_control.vision.survey import measure_markers
 from ballplate_control.vision.tracker import Tracker
+from ballplate_sim.rendering.camera import Camera
 
 BALL, GREEN = (0.05, -0.1), (60, 190, 40)
 RIG_FILE = """\
@@ -92,3 +96,58 @@ def test_a_later_frame_can_be_chosen(tmp_path):
     command = ("calibrate", folder, "--config", tmp_path / "rig.yaml", "--frame")
     assert "choose a lower --frame" in invoke(*command, 2).output
     assert "x +50 mm" in invoke(*command, 1).output
+
+
+@pytest.mark.parametrize(
+    "shifts",
+    [
+        [(0.01, 0), (0, 0), (0, 0), (0, 0)],
+        [(0.01, 0.01), (-0.01, 0.01), (0.01, -0.01), (-0.01, -0.01)],
+        [(0.01, 0.004), (0.003, 0.004), (0.01, -0.006), (0.003, -0.012)],
+    ],
+)
+def test_markers_that_were_glued_amiss_are_measured(shifts):
+    places = np.add(CENTRES, shifts)
+    patches = tuple(Patch(tuple(place), marker=marker) for marker, place in enumerate(places))
+    stage = Stage(lens("plumb_bob"), (0.05, -0.03, 0.95), 25, (0.03, 0.05), patches)
+    image = degrade(stage.frame(BALL), np.random.default_rng(1))
+    found = measure_markers(Rig(), stage.camera, image)
+    np.testing.assert_allclose(found["shifts_m"], shifts, atol=0.0008)
+    tracker = Tracker(Rig().changed({"markers": found}), stage.camera)
+    for ball in ((-0.15, -0.15), (0.15, 0.1)):
+        np.testing.assert_allclose(tracker.find(stage.frame(ball)).position, ball, atol=0.001)
+
+
+def test_turned_markers_and_a_blue_ball_are_simulated_and_written(tmp_path):
+    markers = {"turns_deg": [6, 0, -4, 1], "shifts_m": [[0.008, 0.005], [0, 0], [0, 0], [0, -0.01]]}
+    with closing(
+        Camera(Rig().changed({"markers": markers, "tracker": {"hue_deg": 225}}))
+    ) as camera:
+        image = camera.render(np.array([*np.radians(Rig().arm.home_deg), *BALL, 0.02, 1, 0, 0, 0]))
+    result, rig_file = calibrate(tmp_path, image)
+    rig = load_rig(rig_file)
+    assert "x +50 mm, y -100 mm" in result.output
+    assert rig.tracker.hue_deg == pytest.approx(225, abs=3)
+    np.testing.assert_allclose(rig.markers.turns_deg, markers["turns_deg"], atol=0.7)
+    np.testing.assert_allclose(rig.markers.shifts_m, markers["shifts_m"], atol=0.0006)
+
+
+@pytest.mark.parametrize(
+    ("patches", "text", "reason"),
+    [
+        ((Patch((0, 0), (0.6, 0.6), WHITE), *MARKERS), "", "edges are not clear"),
+        ((*MARKERS, cover(2)), "", "not all four"),
+        (MARKERS, "plate: {size_m: 0.48}", "check that, and markers.size_m"),
+    ],
+)
+def test_it_says_when_it_cannot_measure_the_markers(tmp_path, patches, text, reason):
+    result, rig_file = calibrate(tmp_path, Stage(patches=patches).frame(BALL), text)
+    assert result.exit_code == 0 and "NOT measured" in result.output and reason in result.output
+    assert read_yaml(rig_file).keys() - {"plate"} == {"tracker"}
+
+
+def test_markers_off_the_plate_are_refused(tmp_path):
+    result, rig_file = calibrate(tmp_path, Stage().frame(BALL), "plate: {size_m: 0.35}")
+    advice = "set markers.offset_m to 0.148 or less"
+    assert result.exit_code == 1 and advice in result.output
+    assert advice in invoke("markers", "--config", rig_file, "--out", tmp_path / "m.pdf").output

@@ -21,7 +21,9 @@ def printed(tmp_path, *options):
 
 
 def with_size(tmp_path, size_mm):
-    (tmp_path / "rig.yaml").write_text(f"markers: {{size_m: {size_mm / 1000}}}")
+    (tmp_path / "rig.yaml").write_text(
+        f"markers: {{size_m: {size_mm / 1000}}}\nplate: {{size_m: 0.6}}"
+    )
     return "--config", tmp_path / "rig.yaml"
 
 

@@ -1,6 +1,7 @@
+import numpy as np
 import pytest
 from commands import refuse, succeed
-from rig_bags import record
+from rig_bags import record, simulated_ticks, write_ticks
 
 from ballplate_eval.bags.journal import JOURNAL, recover
 from ballplate_eval.bags.recording import read_bag
@@ -37,6 +38,23 @@ def test_it_recovers_a_rig_and_writes_its_domain(tmp_path, shape, keys, verdict)
     for key in ("lag_s", "gravity_scale", "noise_m", "rolling_resistance", "tilt_bias_rad"):
         assert getattr(found, key) == pytest.approx(getattr(true, key), rel=0.15)
     assert config.training.ranges.lag_s[0] < keys["lag_s"] < config.training.ranges.lag_s[1]
+
+
+def test_it_finds_the_camera_the_plate_and_the_ball_and_says_how_well_it_fits(tmp_path):
+    keys = {"camera_latency_s": 0.08, "dome_m": -0.0015, "imbalance_m": 0.0002, "swing_s": 0.06}
+    record(tmp_path / "bag", "square", noise_m=0.001, outlier_rate=0.005, **keys).close()
+    output = succeed("identify", tmp_path / "bag")
+    assert "Camera latency" in output and "badly" not in output
+    found = load_config(tmp_path / "bag/domain.yaml").domains["my_rig"]
+    assert {key: getattr(found, key)[0] for key in keys} == pytest.approx(keys, rel=0.15)
+
+
+def test_it_says_when_its_model_fits_badly(tmp_path):
+    ticks = simulated_ticks("figure8", 30)
+    write_ticks(
+        tmp_path / "bag", [(t, tick, u * (1 + np.sin(t) / 2)) for t, tick, u in ticks]
+    ).close()
+    assert "The arm's model fits badly" in succeed("identify", tmp_path / "bag")
 
 
 def test_a_still_ball_is_too_little_motion_and_is_scored_from_the_estimate(tmp_path):

@@ -103,6 +103,7 @@ def node(process, name):
     ("disturb", "message"),
     [
         (lambda run: os.killpg(run.pid, signal.SIGINT), "Interrupted"),
+        (lambda run: os.killpg(run.pid, signal.SIGHUP), "Interrupted"),
         (lambda run: run.terminate(), "Interrupted"),
         (lambda run: run.kill(), "Stopped"),
         (lambda run: node(run, "estimator_node").kill(), "estimator_node was killed"),

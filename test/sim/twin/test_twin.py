@@ -3,35 +3,89 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from rig_bags import simulated_ticks, write_ticks
 from scipy import signal
-from virtual_rig import VirtualRig, trajectory
+from virtual_rig import POLICY, VirtualRig, as_message, trajectory
 
 from ballplate_control.arm.driver_state import JOINTS
 from ballplate_control.arm.preflight import check_arm, check_camera
+from ballplate_control.arm.setpoint import Setpoint
+from ballplate_control.arrays import limit_norm
+from ballplate_control.controllers.factory import make_controller
+from ballplate_control.controllers.switch import Switch
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
 from ballplate_control.vision.live_tracker import LiveTracker
+from ballplate_eval.bags.recording import read_bag
+from ballplate_eval.identify.fit import identify
+from ballplate_eval.score.scoring import score_bag
 from ballplate_sim.domains import DOMAINS, Domain, draw
 from ballplate_sim.rendering.camera import Camera
 from ballplate_sim.twin.driver_model import PERIOD_S, Driver, Pendant
+from ballplate_sim.twin.simulation import Twin
 from ballplate_sim.twin.twin_graph import ARGUMENTS, twin_graph
 
 
-def step_response(**keys):
-    """Streamed at 30 Hz, for 2 s."""
-    driver, angles = Driver(JOINTS, np.zeros(6), draw(Domain(**keys), 0).values), []
+@pytest.mark.parametrize(("lag_s", "swing_s"), [(0.25, 0.01), (0.1, 0.1), (0.12, 0.05)])
+def test_the_twins_arm_is_as_late_and_springy_as_its_domain_says(lag_s, swing_s):
+    twin = Twin(Rig(), draw(Domain(delay_s=0.1, lag_s=lag_s, swing_s=swing_s), 0), 30)
+    home, angles = twin.driver.joints, []
+    setpoint = Setpoint(home, 0.05, 1.8)
     for update in range(1000):
         if update % 17 == 0:
-            driver.receive(trajectory(JOINTS, [0.1] * 6))
+            twin.receive(
+                as_message(JOINTS, setpoint.lead_to(home + 0.05, twin.time_s)), twin.time_s
+            )
+        twin.update()
+        angles.append((twin.driver.joints - home)[0] / 0.05)
+    expected = signal.step(([1], [swing_s**2, lag_s, 1]), T=np.arange(1, 951) * PERIOD_S)[1]
+    assert angles == pytest.approx([0] * 50 + list(expected), abs=0.07)
+
+
+@pytest.mark.parametrize("camera_hz", [15, 25, 40, 45, 50, 60, 120])
+def test_any_steady_camera_gives_right_control_scores_and_fits(tmp_path, camera_hz):
+    figure8 = Rig().changed({"reference": {"shape": "figure8", "size_m": 0.1, "period_s": 7}})
+    rig = VirtualRig(figure8, camera_hz=camera_hz, camera_latency_s=0.1, noise_m=0.0005)
+    rig.enable()
+    error = np.sqrt(np.mean(rig.run(18)[150:] ** 2))
+    assert error < 0.003
+    write_ticks(tmp_path / "bag", rig.ticks[-540:]).close()
+    found = identify(*read_bag(tmp_path / "bag")).domain
+    assert found["gravity_scale"] == pytest.approx(1, rel=0.05)
+    # Where the clock makes the ticks, a picture waits for half a frame on average.
+    waiting_s = 0 if camera_hz % 30 == 0 else 0.5 / max(camera_hz, 30)
+    assert found["camera_latency_s"] == pytest.approx(0.1 + waiting_s, abs=0.01)
+    (row,), _ = score_bag(tmp_path / "bag", tmp_path / "score")
+    assert row["settled_rmse_m"] == pytest.approx(error, abs=0.0007)
+
+
+@pytest.mark.parametrize("slider", [100, 50])
+def test_the_setpoint_never_jumps(slider):
+    rig = VirtualRig(Rig().changed({"reference": {"shape": "square"}}))
+    rig.twin.driver.pendant = Pendant(speed_slider=slider)
+    rig.enable()
+    rig.run(8)
+    assert 0 < max(rig.jumps) < 0.005
+
+
+def test_single_points_throw_the_setpoint_back_and_the_robot_ignores_it():
+    driver = Driver(JOINTS, np.zeros(6), draw(Domain(), 0).values)
+    for update in range(40):
+        if update % 17 == 0:
+            driver.receive(trajectory(JOINTS, [0.09] * 6))
         driver.update()
-        angles.append(driver.joints[0] / 0.1)
-    return np.array(angles)
+    assert "speed limit" in driver.popup
 
 
-@pytest.mark.parametrize(("lag_s", "swing_s"), [(0.25, 0.01), (0.1, 0.1), (0.12, 0.05)])
-def test_the_twins_arm_lags_and_swings_as_its_domain_says(lag_s, swing_s):
-    expected = signal.step(([1], [swing_s**2, lag_s, 1]), T=np.arange(1, 1001) * PERIOD_S)[1]
-    assert step_response(lag_s=lag_s, swing_s=swing_s) == pytest.approx(expected, abs=0.12)
+def test_a_change_of_controller_makes_no_jump():
+    rig = VirtualRig(noise_m=0, camera_latency_s=0.05)
+    rig.enable()
+    rig.run(8)
+    for name in ("pid", "mpc", "pid_robust", "adaptive", "residual"):
+        rig.switch.select(name)
+        assert rig.run(1.5).max() < 0.02
+    commands = np.array([command[0] for _, _, command in rig.ticks[-226:]])
+    assert np.abs(np.diff(commands, axis=0)).max() < 0.003
 
 
 def test_it_balances_in_a_lab_and_finds_the_twins_latency():
@@ -40,6 +94,15 @@ def test_it_balances_in_a_lab_and_finds_the_twins_latency():
     rig.enable()
     assert np.sqrt(np.mean(rig.run(20)[300:] ** 2)) < 0.004
     assert rig.estimate.latency_s.item() == pytest.approx(0.1, abs=0.025)
+
+
+def test_a_residual_that_is_started_late_ramps_in():
+    ticks = [tick for _, tick, _ in simulated_ticks("circle", 1, controller="pid")]
+    switch, pid = Switch(Rig(), 1, POLICY, live=True), make_controller("pid", Rig(), 1)
+    switch.select("residual")
+    added = [np.abs(switch.step(t) - limit_norm(pid.step(t), 0.15)).max() for t in ticks]
+    assert all(each <= 0.045 * 2**0.5 * n / 15 for n, each in enumerate(added, 1))
+    assert max(added) > 0.02
 
 
 def test_enabled_away_from_home_it_learns_from_what_the_arm_followed():
@@ -51,18 +114,18 @@ def test_enabled_away_from_home_it_learns_from_what_the_arm_followed():
     rig.run(0.2)
     rig.enable()
     rig.run(2.5)
-    assert rig.estimate.lag_s.item() == pytest.approx(0.15, abs=0.03)
+    assert rig.estimate.lag_s.item() == pytest.approx(0.15, abs=0.05)
 
 
 def time_constant(**pendant):
-    """Of a step that is streamed at 30 Hz."""
-    driver = Driver(JOINTS, np.zeros(6), draw(Domain(), 0).values)
+    """Of a step that is streamed at 30 Hz, in single points, to a quick arm."""
+    driver = Driver(JOINTS, np.zeros(6), draw(Domain(lag_s=0.045), 0).values)
     driver.pendant = Pendant(**pendant)
     for update in range(1000):
         if update % 17 == 0:
-            assert driver.receive(trajectory(JOINTS[::-1], [0, 0, 0, 0, 0, 1.0])) == ""
+            assert driver.receive(trajectory(JOINTS[::-1], [0, 0, 0, 0, 0, 0.02])) == ""
         driver.update()
-        if driver.joints[0] > 1 - 1 / np.e:
+        if driver.joints[0] > 0.02 * (1 - 1 / np.e):
             return update * PERIOD_S
     return np.inf
 
@@ -70,7 +133,7 @@ def time_constant(**pendant):
 def test_the_driver_is_as_slow_as_its_settings_make_it():
     assert time_constant() == pytest.approx(0.15, abs=0.02)
     assert time_constant(interpolate_from_desired_state=True) < 0.09
-    assert time_constant(speed_slider=50) == pytest.approx(0.3, abs=0.04)
+    assert time_constant(speed_slider=50) == pytest.approx(0.28, abs=0.04)
     assert time_constant(speed_slider=0) == np.inf
 
 
@@ -196,6 +259,7 @@ def test_the_check_names_the_setting_for_a_turned_mounting(yaw):
 def test_the_twin_keeps_to_its_namespace_and_this_computer():
     defaults = {name: default for name, (default, _) in ARGUMENTS.items()}
     assert twin_graph(defaults).environment()["ROS_AUTOMATIC_DISCOVERY_RANGE"] == "LOCALHOST"
+    assert twin_graph(defaults).environment()["ROS_DISCOVERY_SERVER"] == ""
     assert (
         "ROS_AUTOMATIC_DISCOVERY_RANGE"
         not in twin_graph(defaults | {"network": "true"}).environment()

@@ -1,0 +1,1 @@
+"""The benchmark's comparison, on a rig."""
