@@ -44,7 +44,7 @@ safety:
   # min_singular_value: 0.02          # A pose whose Jacobian has a smaller singular value is singular.
   # command_timeout_s: 0.1            # An older command levels the plate. [s]
   # ball_timeout_s: 0.15              # So does a ball unseen for longer. [s]
-  # joints_timeout_s: 0.1             # Older joint states stop the arm. [s]
+  # joints_timeout_s: 0.1             # Older joint states pause the arm; 0.3 s later it latches. [s]
   # latch_after_s: 1.0                # Levelling for this long latches. [s]
 
 markers:

@@ -39,7 +39,9 @@ class SafetySettings(Settings):
     )
     command_timeout_s: float = setting(0.1, "s", "An older command levels the plate.", gt=0, le=0.5)
     ball_timeout_s: float = setting(0.15, "s", "So does a ball unseen for longer.", gt=0, le=1)
-    joints_timeout_s: float = setting(0.1, "s", "Older joint states stop the arm.", gt=0, le=0.5)
+    joints_timeout_s: float = setting(
+        0.1, "s", "Older joint states pause the arm; 0.3 s later it latches.", gt=0, le=0.5
+    )
     latch_after_s: float = setting(1.0, "s", "Levelling for this long latches.", ge=0, le=5)
 
 

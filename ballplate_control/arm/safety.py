@@ -21,8 +21,9 @@ from ballplate_control.estimation.plausibility import Plausibility
 MOVE_RAD, ANSWER_S = 0.003, 0.5
 #: For this long after a stream, the arm may still be on its way to the last setpoint.
 SETTLE_S = 1.0
-#: After a gap of this length between its own wakings, the node waits this long for the joints.
-HELD_UP_S, CATCH_UP_S = 0.05, 0.1
+#: Old joints silence the stream at once, but latch only this much later. While another node joins,
+#: Fast DDS can hold a publisher up for 0.15 s, and a busy computer any process.
+PAUSE_S = 0.3
 
 
 class ArmRig(BaseRig):
@@ -66,7 +67,6 @@ class Safety:
         self._expect_motion_from(self.motion.command, self.motion.command)
         #: The plate's tilt, as of the last :meth:`measured_tilt`.
         self._tilt: Array | None = None
-        self._awake_time, self._held_up_time = math.inf, -math.inf
 
     def note_command(self, now: float, tilt: Array, epoch: str, age_s: float) -> bool:
         """Take a command, unless it is of another epoch, out of time or not finite.
@@ -108,7 +108,6 @@ class Safety:
 
     def due(self, now: float) -> bool:
         """Whether the watchdog must step, because no command has caused a step for a tick."""
-        self._note_awake(now)
         following = self.state is State.ACTIVE and not self.missing_input(now)
         return not following and now - self._step_time >= self._rig.control.dt
 
@@ -128,8 +127,10 @@ class Safety:
         """Stop the stream and latch, if the arm cannot be trusted to follow."""
         if self.state is State.DISABLED:
             return
-        self.driver.stuck |= now > self._answer_by and not self._has_moved()
-        problem = self.driver_problem(now)
+        self.driver.stuck |= now > self._answer_by and not (
+            self._has_moved() or self._joints_are_old(now)
+        )
+        problem = self.driver_problem(now, PAUSE_S)
         if not problem and self.driver.stops != self._stops:
             problem = "the robot's program was stopped"
         error = self.motion.following_error(self.driver.joints)
@@ -142,10 +143,8 @@ class Safety:
 
     def step(self, now: float) -> bool:
         """Choose the next joint angles. False for silence."""
-        if self._is_catching_up(now):
-            return False
         self._watch(now)
-        if self.state is State.DISABLED:
+        if self.state is State.DISABLED or self._joints_are_old(now):
             return False
         # The first step has no time to move in, so it repeats the measured pose.
         elapsed = now - self._step_time if math.isfinite(self._step_time) else 0.0
@@ -166,16 +165,8 @@ class Safety:
             self._answer_by = min(self._answer_by, now + ANSWER_S)
         return leg
 
-    def _note_awake(self, now: float) -> None:
-        if now - self._awake_time > HELD_UP_S:
-            self._held_up_time = now
-        self._awake_time = now
-
-    def _is_catching_up(self, now: float) -> bool:
-        """Whether the joints may be old only because this whole process was held up."""
-        self._note_awake(now)
-        old = now - self.driver.joints_time > self._limits.joints_timeout_s
-        return old and now - self._held_up_time < CATCH_UP_S
+    def _joints_are_old(self, now: float) -> bool:
+        return now - self.driver.joints_time > self._limits.joints_timeout_s
 
     def _has_moved(self) -> bool:
         return bool((self.driver.joints != self._joints_then).any())
@@ -220,10 +211,10 @@ class Safety:
             return f"the ball is not seen: {self._ball.problem}"
         return "the ball is not seen; estimator_node's diagnostics say why"
 
-    def driver_problem(self, now: float) -> str:
+    def driver_problem(self, now: float, patience_s: float = 0.0) -> str:
         """Why the driver rules out motion, and the fix; empty if it does not."""
         driver = self.driver
-        stale = driver.joints_problem(now, self._limits.joints_timeout_s)
+        stale = driver.joints_problem(now, self._limits.joints_timeout_s + patience_s)
         return driver.program_problem() or driver.slider_problem() or stale
 
     def _tilting_problem(self, motion: JointStream, now: float) -> str:

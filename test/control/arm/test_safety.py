@@ -157,9 +157,9 @@ def test_a_soft_fault_levels_the_plate_and_latches_after_a_second(fault, message
         (lambda b: b.safety.driver.note_program(False), "program is stopped"),
         (lambda b: [b.safety.driver.note_program(on) for on in (False, True)], "was stopped"),
         (lambda b: setattr(b.safety.driver, "speed_percent", 0.0), "scaling is zero"),
-        (lambda b: b.run(4, joints=False), "stale"),
+        (lambda b: b.run(13, joints=False), "stale"),
         (lambda b: b.run(20, tilt=(-0.1, 0), follow=False), "stood still while the commands"),
-        (lambda b: b.run(4, joints=1), "stamps stand still"),
+        (lambda b: b.run(13, joints=1), "stamps stand still"),
         (lambda b: setattr(b, "joints", b.joints + 0.3), "following error"),
         (lambda b: b.second_publisher(), "2 publishers"),
         (lambda b: setattr(b.safety.motion, "is_singular", lambda _: True), "singular"),
@@ -225,13 +225,18 @@ def test_a_real_driver_keeps_its_interlocks_under_mock_hardware_and_is_never_tol
     assert "play External Control" in advice and "mock" not in advice
 
 
-@pytest.mark.parametrize("joints_return", [True, False])
-def test_its_own_hold_up_is_not_taken_for_stale_joints(joints_return):
+def test_a_short_gap_in_the_joints_only_pauses_the_stream():
     bench = Bench().enabled()
-    bench.now += 0.3
-    assert bench.run(1, joints=False) == []
-    assert len(bench.run(5, joints=joints_return)) == 5 * joints_return
-    assert ("stale" in bench.safety.latch) != joints_return
+    bench.run(2, joints=False)
+    assert bench.run(7, joints=False) == []
+    assert len(bench.run(5)) == 5 and not bench.safety.latch
+
+
+def test_an_arm_that_was_moved_during_such_a_gap_is_not_pulled_back():
+    bench = Bench().enabled()
+    bench.run(9, joints=False)
+    bench.joints = bench.joints + 0.3
+    assert bench.run(5) == [] and "following error" in bench.safety.latch
 
 
 def test_a_killed_controllers_replacement_is_no_second_publisher():
