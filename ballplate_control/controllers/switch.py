@@ -51,6 +51,13 @@ class Switch:
         self._fading.pop(name, None)
         self._selected = name
 
+    def forget(self) -> None:
+        """Let every observer start afresh, as in a benchmark's episode."""
+        learners = (each for each in self._controllers.values() if isinstance(each, Residual | Mpc))
+        for observer in (self._observer, *(each.observer for each in learners)):
+            if observer:
+                observer.reset()
+
     def step(self, tick: Tick, pid: PidOutput | None = None) -> Array:
         """The tilt command, in radians."""
         if pid:

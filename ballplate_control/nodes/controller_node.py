@@ -24,6 +24,7 @@ class Selection(Settings):
     """The live choice of a controller."""
 
     controller: str = setting("", "", "A controller's name, or `module:Class`.")
+    afresh: bool = setting(False, "", "Whether each such choice makes the observer forget the rig.")
 
 
 class ControllerNode(TickNode):
@@ -77,6 +78,8 @@ class ControllerNode(TickNode):
             check_controller(name)
         if self._switch:
             self._switch.select(name)
+            if selection.afresh:
+                self._switch.forget()
         self._name = name
 
     def _set_scale(self, settings: ResidualSettings) -> None:

@@ -38,7 +38,8 @@ class TrialNode(BaseNode):
         """Run the episodes that are missing. However it ends, the ball is sent to the centre."""
         self._remote = remote = RemoteRig(self, executor)
         rig = remote.settings()
-        controller, scale, file = remote.get("residual_node", "controller", "scale", "policy")
+        names = ("controller", "scale", "afresh")
+        *before, file = remote.get("residual_node", *names, "policy")
         policy = Path(file or SHIPPED).expanduser()
         if not policy.is_file():
             raise UserError(f"{file} is not here; run the trial where the rig was launched")
@@ -52,7 +53,7 @@ class TrialNode(BaseNode):
         finally:
             with suppress(UserError):  # the rig may have been ended
                 remote.set("reference_node", episode_seed=-1)
-                remote.set("residual_node", controller=controller, scale=scale)
+                remote.set("residual_node", **dict(zip(names, before, strict=True)))
 
     def _run_episodes(self, trial: Trial) -> None:
         total, spoilt = len(trial.order), 0
@@ -71,10 +72,10 @@ class TrialNode(BaseNode):
                     )
 
     def _prepare(self, controller: str) -> None:
-        """The last controller brings the ball back, and this one takes over there."""
+        """The last controller brings the ball back. This one takes over there, afresh."""
         remote = self._remote
         self._centre()
-        remote.set("residual_node", controller=controller, scale=self._scale)
+        remote.set("residual_node", controller=controller, scale=self._scale, afresh=True)
         self._centre()
         wanted = {"controller": controller} | (
             {"scale": self._scale, "policy": self._policy} if controller == "residual" else {}

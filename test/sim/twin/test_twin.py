@@ -96,6 +96,16 @@ def test_it_balances_in_a_lab_and_finds_the_twins_latency():
     assert rig.estimate.latency_s.item() == pytest.approx(0.1, abs=0.025)
 
 
+def test_after_forgetting_it_learns_anew_and_keeps_the_ball():
+    rig = VirtualRig(Rig().changed({"reference": {"shape": "circle"}}), camera_latency_s=0.1)
+    rig.enable()
+    rig.run(4)
+    observer = rig.switch._controllers["residual"].observer
+    rig.switch.forget()
+    assert observer.step(rig.ticks[-1][1]).age_s.item() < 0.1
+    assert rig.run(6)[-30:].max() < 0.01
+
+
 def test_a_residual_that_is_started_late_ramps_in():
     ticks = [tick for _, tick, _ in simulated_ticks("circle", 1, controller="pid")]
     switch, pid = Switch(Rig(), 1, POLICY, live=True), make_controller("pid", Rig(), 1)
