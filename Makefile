@@ -16,19 +16,11 @@ benchmark: $(VENV)/.installed
 test: lint
 	$(BIN)/python -m pytest $(ARGS)
 
-# Ubuntu 24.04's libraries, and the others at their lower bounds. It needs Python 3.10 or 3.11.
-test-oldest:
-	$(PYTHON) -m venv .venv-oldest
-	.venv-oldest/bin/pip install --quiet --no-deps --editable .
-	.venv-oldest/bin/pip install --quiet --no-warn-conflicts hypothesis psutil pytest==7.4.4 pyparsing==3.1.1 \
-		$$(.venv-oldest/bin/python .ci/lower_bounds.py)
+test-oldest: .venv-oldest/.installed
 	.venv-oldest/bin/pytest -q test/control test/sim test/eval test/test_stored.py \
 		--ignore test/control/nodes --ignore test/eval/nodes
 
-test-kilted:
-	$(PYTHON) -m venv .venv-kilted
-	.venv-kilted/bin/pip install --quiet hypothesis psutil pytest --editable . \
-		"ros-rclpy[fastrtps]==9.1.2" ros-common-interfaces==5.5.1
+test-kilted: .venv-kilted/.installed
 	.venv-kilted/bin/pytest -q test/control/nodes test/eval/nodes
 
 lint: $(VENV)/.developer
@@ -56,4 +48,18 @@ endif
 
 $(VENV)/.developer: $(VENV)/.installed
 	$(BIN)/pip install --quiet "$(TORCH)" --editable ".[train,cluster,test]"
+	touch $@
+
+# Ubuntu 24.04's libraries, and the others at their lower bounds. It needs Python 3.10 or 3.11.
+.venv-oldest/.installed: setup.py
+	$(PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/pip install --quiet --no-deps --editable .
+	.venv-oldest/bin/pip install --quiet --no-warn-conflicts hypothesis psutil pytest==7.4.4 pyparsing==3.1.1 \
+		$$(.venv-oldest/bin/python .ci/lower_bounds.py)
+	touch $@
+
+.venv-kilted/.installed: setup.py
+	$(PYTHON) -m venv .venv-kilted
+	.venv-kilted/bin/pip install --quiet hypothesis psutil pytest --editable . \
+		"ros-rclpy[fastrtps]==9.1.2" ros-common-interfaces==5.5.1
 	touch $@
