@@ -5,10 +5,11 @@ import multiprocessing.connection
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
+from typing import Any
 
 from ballplate_control.errors import UserError
 from ballplate_sim.world import available_cores
@@ -53,9 +54,28 @@ def cluster_workers(address: str) -> Iterator[tuple[Executor, int]]:
         raise UserError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         try:
-            yield client.get_executor(pure=False), max(8, sum(client.nthreads().values()))
+            yield _Cluster(client), max(8, sum(client.nthreads().values()))
         except KilledWorker:
             raise UserError("the same episodes killed several workers; see their logs") from None
+
+
+class _Cluster(Executor):
+    """Dask's own executor takes a result for an error if its worker dies just after sending it."""
+
+    def __init__(self, client: Any) -> None:
+        self._client = client
+
+    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
+        task, outcome = self._client.submit(fn, *args, pure=False, **kwargs), Future[Any]()
+
+        def relay() -> None:
+            try:
+                outcome.set_result(task.result())
+            except BaseException as error:
+                outcome.set_exception(error)
+
+        threading.Thread(target=relay, daemon=True).start()
+        return outcome
 
 
 def _follow_parent() -> None:
