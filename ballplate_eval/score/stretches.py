@@ -58,7 +58,7 @@ def stretches(rig: Rig, segment: Segment, response: Response) -> list[Stretch]:
     ball = segment.trace.ball if segment.truth else _estimate(rig, segment, response)
     starts: dict[int, Labels] = {0: {}}
     for time_s, labels in sorted(segment.changes, key=lambda change: change[0]):
-        last = max(starts)
+        last = next(reversed(starts))
         # The nodes may first speak at different ticks. That changes nothing.
         changed = any(starts[last].get(key, value) != value for key, value in labels.items())
         tick = int(np.searchsorted(segment.times, time_s - 1e-6)) if changed else last
