@@ -30,13 +30,16 @@ setup(
     entry_points={"console_scripts": ["ballplate = ballplate_eval.cli:main"]},
     install_requires=[
         # Where Ubuntu 24.04 has a usable release, that is the lower bound. CI runs on the bounds.
+        "av>=11.0.0",
         "click>=8.1.6",
+        "cloudpickle>=3.0.0",
         "jinja2>=3.1.2",
         "matplotlib>=3.6.3",
         "mujoco>=3.3.6",
         "numpy>=1.26.4",
         # Ubuntu's 4.6 works too, but the wheel of 4.6 lacks ArUco.
         "opencv-python-headless>=4.7",
+        "pandas>=2.1.4",
         "pillow>=10.2.0",
         "pydantic>=2.6",
         "PyYAML>=6.0.1",
@@ -55,7 +58,15 @@ setup(
             "torch>=2.6",
         ],
         "cluster": ["distributed>=2024.1"],
-        "test": ["hypothesis", "mypy~=2.5.0", "psutil", "pytest", "ruff~=0.17.8", "types-PyYAML"],
+        "test": [
+            "hypothesis",
+            "mypy~=2.5.0",
+            "psutil",
+            "pytest",
+            "ruff~=0.17.8",
+            "stable-baselines3>=2.6",
+            "types-PyYAML",
+        ],
         "benchmarks": ["psutil", "stable-baselines3>=2.6"],
     },
 )

@@ -1,17 +1,15 @@
 """Everything that runs on the rig: estimation, control, kinematics and safety."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ballplate_control.lazy import lazy_names
 
 if TYPE_CHECKING:
     from ballplate_control.balancer import Balancer
+    from ballplate_control.controllers.agent import agent_controller
+    from ballplate_control.errors import UserError
 
-__all__ = ["Balancer"]
-
-
-def __getattr__(name: str) -> Any:
-    # Launch files and `ballplate --help` import this package, and must not need NumPy.
-    if name != "Balancer":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from ballplate_control.balancer import Balancer
-
-    return Balancer
+__all__ = ["Balancer", "UserError", "agent_controller"]
+__getattr__ = lazy_names(
+    __name__, Balancer="balancer", UserError="errors", agent_controller="controllers.agent"
+)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ballplate_control.arrays import Array, limit_norm
-from ballplate_control.controllers.factory import make_controller
-from ballplate_control.controllers.policy import load_policy
+from ballplate_control.controllers.factory import blueprint
+from ballplate_control.controllers.policy import policy_in
 from ballplate_control.errors import UserError
 from ballplate_control.estimation.kalman import KalmanFilter
 from ballplate_control.rig import Rig, load_rig
@@ -37,14 +37,14 @@ class Balancer:
             config = Rig().changed(config, "config")
         elif not isinstance(config, Rig):
             config = load_rig(Path(config).expanduser() if config else None)
-        self.rig, self._name, self._lanes = config, controller, lanes
-        self._policy = load_policy(Path(policy).expanduser()) if policy else None
+        self.rig, self._lanes = config, lanes
+        self._chosen = blueprint(controller, config, policy_in(policy) if policy else None)
         self.reset()
 
     def reset(self) -> None:
         """Forget the ball and all that was learnt, as for a new episode."""
         self._kalman = KalmanFilter(self.rig.kalman, self._lanes)
-        self._controller = make_controller(self._name, self.rig, self._lanes, self._policy)
+        self._controller = self._chosen.make(self.rig, self._lanes)
 
     def step(self, measured: ArrayLike, plate_tilt: ArrayLike, reference: Any) -> Array:
         """The tilt to command, ``(lanes, 2)`` in radians, within the tilt limit.

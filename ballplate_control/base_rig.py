@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from pydantic import JsonValue
+
 from ballplate_control.geometry import BallSettings, CameraSettings, PlateSettings
-from ballplate_control.settings import Settings
+from ballplate_control.settings import Settings, setting
 from ballplate_control.tick import ControlSettings
 
 
@@ -14,6 +16,9 @@ class BaseRig(Settings):
     ball: BallSettings = BallSettings()
     camera: CameraSettings = CameraSettings()
     control: ControlSettings = ControlSettings()
+    controllers: dict[str, dict[str, JsonValue]] = setting(
+        {}, "", "Names for controllers with parameters.", max_length=1000
+    )
 
     def section(self, controller: str) -> Any:
         """The settings of a controller in the registry."""

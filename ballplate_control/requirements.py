@@ -18,7 +18,7 @@ EXTRAS = {
 #: What a ROS install may lack, or hold too old a release of.
 LIBRARIES = (
     *("click", "cv2", "jinja2", "matplotlib", "mujoco", "numpy", "PIL"),
-    *("pydantic", "rich", "rosbags", "ruamel", "scipy", "yaml"),
+    *("av", "cloudpickle", "pandas", "pydantic", "rich", "rosbags", "ruamel", "scipy", "yaml"),
 )
 
 

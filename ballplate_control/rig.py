@@ -9,6 +9,7 @@ from pydantic import create_model, model_validator
 from ballplate_control.arm.kinematics import Kinematics
 from ballplate_control.arm.safety import ArmRig
 from ballplate_control.base_rig import BaseRig
+from ballplate_control.controllers.named import check_entries
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.estimation.kalman import KalmanSettings
 from ballplate_control.references.live import ReferenceSettings
@@ -38,6 +39,11 @@ class Rig(ControllerRig, VisionRig, ArmRig):
 
     kalman: KalmanSettings = KalmanSettings()
     reference: ReferenceSettings = ReferenceSettings()
+
+    @model_validator(mode="after")
+    def _check_controllers(self) -> "Rig":
+        check_entries(self.controllers, dict(self))
+        return self
 
     @model_validator(mode="after")
     def _check_level(self) -> "Rig":

@@ -4,6 +4,7 @@ A setting is declared once, with :func:`setting`. Files, ROS parameters, error m
 reference page all come from that declaration.
 """
 
+import re
 import reprlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -100,6 +101,12 @@ class _Loader(yaml.SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# YAML 1.1 takes 1e-3 for text, and a keyword of a user's class has no declared type to mend that.
+_Loader.add_implicit_resolver(
+    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
+)
+
+
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     result = dict(base)
     for key, value in changes.items():
@@ -112,7 +119,7 @@ def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, An
 def _describe(problem: Mapping[str, Any]) -> str:
     if problem["type"] == "value_error":
         text = str(problem["ctx"]["error"])
-    elif problem["type"] == "model_type":
+    elif problem["type"] in ("model_type", "dict_type"):
         text = f"expected 'key: value' entries, got {reprlib.repr(problem['input'])}"
     else:
         text = f"{problem['msg'].removeprefix('Input ')}, got {reprlib.repr(problem['input'])}"

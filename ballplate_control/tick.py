@@ -1,11 +1,11 @@
 """What a controller is given, and what it must do."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 
-from ballplate_control.arrays import Array
+from ballplate_control.arrays import ALL, Array, Lanes
 from ballplate_control.settings import Settings, setting
 
 #: How far ahead each point of a preview lies, in seconds. The first is now.
@@ -48,8 +48,21 @@ class Tick:
     #: The plate's tilt (rad), from the joints.
     tilt: Array
     reference: Preview
-    #: On the rig, the tilt that the arm was last sent, after its limits and its safety logic.
+    #: The tilt that the arm was last sent, where that is not the controller's own command: on the
+    #: rig, after its limits and its safety logic, and for a residual's base, with the correction.
     followed: Array | None = None
+
+    def of(self, lanes: np.ndarray) -> "Tick":
+        """A copy with these lanes."""
+        path = self.reference
+        return Tick(
+            self.measured[lanes],
+            self.position[lanes],
+            self.velocity[lanes],
+            self.tilt[lanes],
+            Preview(path.position[lanes], path.velocity[lanes], path.acceleration[lanes]),
+            None if self.followed is None else self.followed[lanes],
+        )
 
 
 class Controller(Protocol):
@@ -57,3 +70,11 @@ class Controller(Protocol):
 
     def step(self, tick: Tick) -> Array:
         """The tilt command ``(lanes, 2)``, in radians. The plant limits its norm."""
+
+
+@runtime_checkable
+class Resettable(Controller, Protocol):
+    """One that can restart single lanes."""
+
+    def reset(self, lanes: Lanes = ALL) -> None:
+        """Begin a new episode in these lanes."""

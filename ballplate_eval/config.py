@@ -1,5 +1,7 @@
 """The whole configuration: the rig, plus the sections that only simulation reads."""
 
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -33,9 +35,31 @@ class Config(DomainSection, Rig):
         return Rig.model_construct(**{name: getattr(self, name) for name in Rig.model_fields})
 
 
-def load_config(path: Path | None) -> Config:
-    """The protocol's configuration with a file's changes."""
-    return Config().changed(on_standard(read_yaml(path) if path else {}), str(path))
+#: A settings file, or the same as nested mappings.
+GivenConfig = str | PathLike[str] | Mapping[str, Any] | None
+
+
+def content_of(given: GivenConfig) -> dict[str, Any]:
+    """What a user has typed."""
+    if isinstance(given, Mapping):
+        return dict(given)
+    return read_yaml(Path(given).expanduser()) if given else {}
+
+
+def load_config(given: GivenConfig) -> Config:
+    """The protocol's configuration with a user's changes."""
+    source = "config" if isinstance(given, Mapping) else str(given)
+    return Config().changed(on_standard(content_of(given)), source)
+
+
+def with_parameters(
+    config: Config, name: str, parameters: Mapping[str, Any], source: str = "settings"
+) -> Config:
+    """The settings with these parameters of a named or built-in controller."""
+    changes = {name: parameters}
+    return config.changed(
+        {"controllers": changes} if name in config.controllers else changes, source
+    )
 
 
 def write_config(path: Path, config: Config) -> None:
@@ -67,7 +91,7 @@ def differences(config: Config) -> dict[str, Any]:
 
 def _changed(values: dict[str, Any], defaults: dict[str, Any]) -> dict[str, Any]:
     return {
-        key: _changed(value, defaults[key]) if isinstance(value, dict) else value
+        key: _changed(value, defaults[key]) if isinstance(value, dict) and defaults[key] else value
         for key, value in values.items()
         if value != defaults[key]
     }

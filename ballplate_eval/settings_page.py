@@ -18,6 +18,10 @@ from ballplate_sim.domains import CHANGES, Domain
 
 _BOUNDS = {"gt": ">", "ge": "≥", "lt": "<", "le": "≤"}
 _PROTOCOL_SECTIONS = ("arm", "plate", "ball", "control", "kalman", "pid", "pid_robust", "residual")
+_NAMED = """\
+controllers:  # Names for controllers with parameters.
+  # soft: {use: pid, kp: 0.3}
+"""
 _INTRODUCTION = f"""\
 # Settings
 
@@ -28,6 +32,8 @@ An unknown or repeated key, NaN, or a value past its limits is refused with the 
 
 ```yaml
 pid: {{kp: 0.8}}
+controllers:
+  soft: {{use: pid, kp: 0.3}}
 domains:
   my_lab: {{delay_s: 0.1, rolling_resistance: [0.002, 0.006]}}
 ```
@@ -35,6 +41,7 @@ domains:
 A domain is `standard` plus the keys given, so a change to `standard` reaches every domain. Keys
 given for one of the nine published domains are added to its changes. Any other name is your own
 domain, and replaces a rough one of that name. A name has at most 60 characters and no comma.
+`controllers` holds [names for controllers with parameters](experiments.md#names-and-parameters).
 
 `make docs` writes this page from the declarations in the code.
 """
@@ -51,7 +58,10 @@ def generated_files() -> dict[str, str]:
     domains = textwrap.indent(_yaml("standard", Domain()), "  ") + "".join(
         f"  {name}: {_shown(keys)}\n" for name, keys in CHANGES.items() if keys
     )
-    rig = [_yaml(name, sections[name], commented=True) for name in Rig.model_fields]
+    rig = [
+        _yaml(name, sections[name], commented=True) for name in Rig.model_fields if name in sections
+    ]
+    rig.append(_NAMED)
     return {
         "docs/settings.md": "\n".join([_INTRODUCTION, *tables]),
         "config/protocol.yaml": "\n".join(

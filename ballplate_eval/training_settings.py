@@ -68,6 +68,7 @@ class TrainingSettings(Settings):
         0.3, "", "Fraction of episodes with a large circle and a long dead time.", ge=0, le=1
     )
     checkpoint_s: float = setting(20.0, "s", "Time between checkpoints.", ge=0, le=86_400)
+    base: str = setting("pid", "", "The controller that the policy corrects, by any name.")
     inputs: tuple[str, ...] = setting(
         (), "", "The features that the policy sees; all of them if empty."
     )

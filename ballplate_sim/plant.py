@@ -10,6 +10,9 @@ from ballplate_sim.joint_fit import TiltToJoints
 from ballplate_sim.sensor import Sensor
 from ballplate_sim.world import World
 
+#: Physics steps a tick, in the benchmark.
+SUBSTEPS = 4
+
 
 class Plant:
     """One episode a lane, of about ``ticks`` at most."""
@@ -19,7 +22,7 @@ class Plant:
         rig: Rig,
         draws: Sequence[Draw],
         ticks: int,
-        substeps: int = 4,
+        substeps: int = SUBSTEPS,
         threads: int = 0,
     ) -> None:
         lanes = len(draws)

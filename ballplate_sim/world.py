@@ -32,6 +32,17 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+class _Pool(Rollout):
+    """A copy gets threads of its own."""
+
+    def __init__(self, threads: int) -> None:
+        super().__init__(nthread=threads if threads > 1 else 0)
+        self._threads = threads
+
+    def __reduce__(self) -> tuple[type, tuple[int]]:
+        return _Pool, (self._threads,)
+
+
 class World:
     """One arm, plate and ball a lane. :meth:`reset` each lane before its first step."""
 
@@ -42,7 +53,7 @@ class World:
         self.kinematics = Kinematics(rig.arm, rig.plate)
         self.models = [copy.copy(model) for _ in range(lanes)]
         threads = max(1, min(threads or available_cores(), lanes // MIN_LANES_PER_THREAD))
-        self._pool = Rollout(nthread=threads if threads > 1 else 0)
+        self._pool = _Pool(threads)
         self._data = [mujoco.MjData(model) for _ in range(threads)]
         self._radius, self._edge = rig.ball.radius_m, rig.plate.size_m / 2
         self.dt = rig.control.dt

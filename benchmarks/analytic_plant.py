@@ -122,10 +122,9 @@ class AnalyticPlant:
 def simulate(controller, rigs, shapes, seeds, ticks=600, seed=0):
     """Each tick's distance to the reference and speed of the tilt, ``(ticks, lanes)``."""
     plant, kalman = AnalyticPlant(rigs, seed), KalmanFilter(RIG.kalman, len(rigs))
-    names = sorted(set(shapes))
-    references = References([SHAPES[name] for name in names], seeds)
+    references = References(SHAPES["circle"], seeds)
     for lane, (shape, own) in enumerate(zip(shapes, seeds, strict=True)):
-        references.assign(lane, names.index(shape), own)
+        references.assign(lane, SHAPES[shape], own)
     errors, rates = np.empty((2, ticks, len(rigs)))
     for tick in range(ticks):
         measured, preview = plant.measure(), references.preview(np.full(len(rigs), tick * DT))

@@ -41,7 +41,7 @@ def main():
     delay, lanes = (value["delay_s"][:, 0] / DT).round().long(), len(draws)
     is_delay = [(delay == ticks).float()[:, None] for ticks in range(7)]
     rate = -torch.expm1(-DT / value["lag_s"])
-    preview = References([SHAPES["circle"]], [each.seed for each in draws]).preview(
+    preview = References(SHAPES["circle"], [each.seed for each in draws]).preview(
         np.zeros(lanes), np.arange(TICKS) * DT
     )
     goal, speed, turn = (

@@ -7,9 +7,8 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass
 
+import pandas as pd
 import psutil
-
-from ballplate_eval.benchmark.csv_rows import from_csv
 
 
 @dataclass
@@ -46,4 +45,4 @@ def ballplate(*arguments):
 
 
 def summary_of(folder):
-    return from_csv(folder / "summary.csv")
+    return pd.read_csv(folder / "summary.csv").to_dict("records")

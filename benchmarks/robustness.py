@@ -13,8 +13,8 @@ from analytic_plant import RIG, simulate
 from measure import ballplate, summary_of
 from quality import line
 
-from ballplate_control.controllers.factory import make_controller
-from ballplate_eval.benchmark import run
+from ballplate_control.controllers.factory import blueprint, make_controller
+from ballplate_eval.benchmark import simulating
 from ballplate_eval.benchmark.plan import Batch
 from ballplate_eval.config import Config
 from ballplate_sim.domains import DOMAINS, Domain, draw
@@ -89,7 +89,9 @@ def worst_by_minute(name, seeds=4):
     """In MuJoCo, for 30 minutes on one target. The first 5 s are the start-up, and do not count."""
     draws = [draw(domain, seed) for domain in RESTING.values() for seed in range(seeds)]
     config = Config().changed({"episode": {"ticks": 30 * 1800}})
-    trace = run.simulate(Batch(name, "hold", ["rest"] * len(draws), draws), config)
+    trace = simulating.simulate(
+        Batch(name, "hold", ["rest"] * len(draws), draws), config, blueprint(name, config)
+    )
     errors = 1000 * np.linalg.norm(trace.ball - trace.reference, axis=2)
     errors[:150] = 0
     return errors.reshape(30, 1800, len(RESTING), seeds).max(axis=1)

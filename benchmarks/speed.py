@@ -15,7 +15,7 @@ import numpy as np
 from measure import ballplate
 
 from ballplate_control.rig import Rig
-from ballplate_eval.benchmark.csv_rows import from_csv
+from ballplate_eval import open_run
 from ballplate_sim.domains import DOMAINS, draw
 from ballplate_sim.world import World
 
@@ -24,7 +24,7 @@ SWEEP = ("sweep", "gravity_scale=0.3:2.1:10", "delay_s=0:0.3:10", "--episodes", 
 
 def report(name, out, *arguments):
     cost = ballplate("benchmark", "--out", out, *arguments)
-    rows = from_csv(out / "episodes.csv")
+    rows = open_run(out).episodes.to_dict("records")
     nominal, survived = 20 * len(rows), sum(row["steps"] for row in rows) / 30
     print(
         f"{name}: {cost}; {nominal / cost.seconds:.0f}x real time ({survived / cost.seconds:.0f}x without dropped ticks)"

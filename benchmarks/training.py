@@ -18,16 +18,15 @@ import torch
 from measure import ballplate
 from quality import run, table
 from stable_baselines3 import PPO
-from stable_baselines3.common.vec_env import VecEnv
 
+from ballplate_control.controllers.agent import INPUTS
 from ballplate_control.controllers.factory import make_controller
 from ballplate_control.controllers.policy import load_policy
 from ballplate_control.references.shapes import SHAPES, References
 from ballplate_eval.benchmark.loop import Loop
 from ballplate_eval.config import Config
-from ballplate_eval.gym import V0_INPUTS, ResidualEnv
+from ballplate_eval.gym.sb3 import Batched
 from ballplate_eval.training.learner import Learner
-from ballplate_eval.training.task import Task
 from ballplate_sim.domains import DOMAINS, draw
 from ballplate_sim.plant import Plant
 
@@ -40,50 +39,23 @@ ODD_RIG = {
 }
 
 
-class BatchedTask(VecEnv):
-    def __init__(self, lanes):
-        self.task, spaces = (
-            Task(Config().changed({"training": {"inputs": V0_INPUTS}}), lanes, 0),
-            ResidualEnv(),
-        )
-        super().__init__(lanes, spaces.observation_space, spaces.action_space)
-
-    def reset(self):
-        self.observation = self.task.observe().astype(np.float32)
-        return self.observation
-
-    def step_async(self, actions):
-        self.actions = actions
-
-    def step_wait(self):
-        reward, dropped, timed_out = self.task.advance(self.actions.astype(np.float64))
-        infos = [{} for _ in reward]
-        for lane in np.flatnonzero(timed_out):
-            infos[lane] = {
-                "TimeLimit.truncated": True,
-                "terminal_observation": self.observation[lane],
-            }
-        self.task.restart(dropped | timed_out)
-        return self.reset(), reward, dropped | timed_out, infos
-
-    def get_attr(self, *_):
-        return [None] * self.num_envs
-
-    close = set_attr = env_method = env_is_wrapped = get_attr
-
-
 def speed():
     theirs = 0
     for threads in (1, 2):
         torch.set_num_threads(threads)
         recipe = {"n_steps": 1024, "batch_size": 256, "n_epochs": 10}
-        model = PPO("MlpPolicy", BatchedTask(16), policy_kwargs={"net_arch": [256, 256]}, **recipe)
+        model = PPO(
+            "MlpPolicy",
+            Batched("ballplate/Residual-v0", 16),
+            policy_kwargs={"net_arch": [256, 256]},
+            **recipe,
+        )
         start = time.perf_counter()
         model.learn(3 * 16 * 1024)
         rate = model.num_timesteps / (time.perf_counter() - start)
         print(f"Stable-Baselines3, {threads} thread(s): {rate:,.0f} steps/s")
         theirs = max(theirs, rate)
-    learner = Learner(Config().changed({"training": {"inputs": V0_INPUTS}}), 0)
+    learner = Learner(Config().changed({"training": {"inputs": INPUTS["observer"]}}), 0)
     start = time.perf_counter()
     for _ in range(20):
         learner.update(0.0)
@@ -113,7 +85,7 @@ def adapt():
 def step():
     rig, policy = Config(), load_policy()
     loop = Loop(
-        rig, Plant(rig, [draw(DOMAINS["standard"], 0)], 1), References([SHAPES["circle"]], [0])
+        rig, Plant(rig, [draw(DOMAINS["standard"], 0)], 1), References(SHAPES["circle"], [0])
     )
     tick, controller = loop.sense(), make_controller("residual", rig, 1, policy)
     observation = np.zeros((1, len(policy.info.observation)))

@@ -113,3 +113,6 @@ reference:
   # target: [0.0, 0.0]                # The point of `hold`. [m]
   # blend_s: 2.0                      # Least time to blend into a new path. [s]
   # margin_m: 0.04                    # Paths stay this far inside the plate's edge. [m]
+
+controllers:  # Names for controllers with parameters.
+  # soft: {use: pid, kp: 0.3}

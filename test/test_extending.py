@@ -8,9 +8,9 @@ import sys
 import numpy as np
 import pytest
 from commands import ROOT, assert_same, config_file, episodes, finish, start
+from tables import from_csv
 
 from ballplate_control.controllers.policy import load_policy
-from ballplate_eval.benchmark.csv_rows import from_csv
 
 SETTINGS = """
 episode: {ticks: 240}

@@ -5,11 +5,12 @@ import shutil
 import numpy as np
 import pytest
 from commands import ROOT, episodes, refuse, succeed
+from tables import from_csv, to_csv
 
 from ballplate_control.controllers.policy import load_policy
 from ballplate_control.rig import load_rig
 from ballplate_control.settings import read_yaml
-from ballplate_eval.benchmark.csv_rows import from_csv, to_csv
+from ballplate_eval import open_run
 from ballplate_eval.config import load_config
 from ballplate_sim.domains import SUITES, Domain
 
@@ -25,20 +26,26 @@ def in_a_copy(tmp_path, monkeypatch):
     monkeypatch.chdir(shutil.copytree(STORED, tmp_path, dirs_exist_ok=True))
 
 
-def assert_holds(found, stored, **tolerance):
+def assert_holds(found, stored, but=(), **tolerance):
     """Every stored row and column is there. A later release may add columns."""
     for row, expected in zip(from_csv(found), from_csv(stored), strict=True):
         for key, value in expected.items():
             near = (
                 value if isinstance(value, str) else pytest.approx(value, nan_ok=True, **tolerance)
             )
-            assert row[key] == near, key
+            assert row[key] == near or key in but, key
 
 
 def test_a_run_reports_scores_and_replays(tmp_path):
     (tmp_path / "run/summary.csv").unlink()
     succeed("report", "run")
-    assert_holds(tmp_path / "run/summary.csv", STORED / "run/summary.csv")
+    # The method of these intervals has changed, as the changelog says.
+    intervals = ("rmse_m_low", "rmse_m_high", "rmse_diff_m_low", "rmse_diff_m_high")
+    assert_holds(tmp_path / "run/summary.csv", STORED / "run/summary.csv", but=intervals)
+    with pytest.warns(UserWarning, match="half precision"):
+        episode = open_run("run").episode("my lab", "pid", 1)
+    error = np.hypot(episode.x_m - episode.reference_x_m, episode.y_m - episode.reference_y_m)
+    assert (error**2).mean() ** 0.5 == pytest.approx(open_run("run").episodes.rmse_m[1], rel=0.01)
     page = (tmp_path / "run/report.html").read_text()
     assert page.count("data:image/png") >= 3
     assert "lost_after_s: 0.4" in page
@@ -55,6 +62,10 @@ def test_a_finished_sweep_is_recognised_and_left_alone(tmp_path):
     assert "has finished" in refuse(*SWEEP, "sweep")
     for file in (STORED / "sweep").iterdir():
         assert (tmp_path / "sweep" / file.name).read_bytes() == file.read_bytes()
+    succeed("report", "sweep")
+    assert (tmp_path / "sweep/figures/drop_rate_difference.pdf").exists()
+    succeed("replay", "sweep", "--controllers", "pid", "--out", "sweep.png")
+    assert "no longer does what it did" in refuse("replay", "sweep", "--out", "both.png")
 
 
 @pytest.mark.parametrize("policy", ["policy.npz", "shipped"])

@@ -160,11 +160,13 @@ class PolicyInput:
 
     def __init__(self, features: Sequence[str]) -> None:
         self.needs_observer = not all(FEATURES[name].raw for name in features)
-        self._formulas = [FEATURES[name].formula for name in features]
+        self._features = features
         entries = [FEATURES[name] for name in features for _ in columns([name])]
         self._centre, self._size = np.array([(each.centre, each.size) for each in entries]).T.copy()
 
     def __call__(self, signals: Signals) -> Array:
         """The normalised features, ``(lanes, columns)``."""
-        values = np.concatenate([formula(signals) for formula in self._formulas], axis=1)
+        values = np.concatenate(
+            [FEATURES[name].formula(signals) for name in self._features], axis=1
+        )
         return ((values - self._centre) / self._size).clip(-LIMIT, LIMIT)

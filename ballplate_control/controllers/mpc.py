@@ -7,7 +7,7 @@ every tilt inside the limit. ADMM solves it in a fixed number of steps, from the
 
 import numpy as np
 
-from ballplate_control.arrays import Array, limit_norm
+from ballplate_control.arrays import ALL, Array, Lanes, limit_norm
 from ballplate_control.base_rig import BaseRig
 from ballplate_control.estimation.actuator_model import step_response
 from ballplate_control.estimation.observer import Estimate, Observer
@@ -61,6 +61,11 @@ class Mpc:
         self._fixed_cost += self._rho * np.eye(len(KNOTS_S))
         self._plan, self._dual = np.zeros((2, lanes, len(KNOTS_S), 2))
 
+    def reset(self, lanes: Lanes = ALL) -> None:
+        """Begin a new episode in these lanes."""
+        self.observer.reset(lanes)
+        self._plan[lanes] = self._dual[lanes] = 0.0
+
     def step(self, tick: Tick) -> Array:
         """The tilt command, in radians. A lost ball gives a level plate."""
         response, free = self._model(self.observer.step(tick), tick)
@@ -79,7 +84,7 @@ class Mpc:
         known = np.isfinite(tick.position[:, None] + self._plan)
         self._plan, self._dual = np.where(known, self._plan, 0), np.where(known, self._dual, 0)
         self.observer.record(self._plan[:, 0])
-        return self._plan[:, 0]
+        return self._plan[:, 0].copy()
 
     def _model(self, estimate: Estimate, tick: Tick) -> tuple[Array, Array]:
         """Positions, then velocities, at the preview's times are ``free + response @ plan``."""

@@ -6,6 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,6 @@ import numpy as np
 from pydantic import BaseModel, ValidationError
 
 from ballplate_control.arrays import Array
-from ballplate_control.base_rig import BaseRig
 from ballplate_control.controllers.features import FEATURES, columns, features_of
 from ballplate_control.errors import UserError
 from ballplate_control.settings import Versioned
@@ -22,6 +22,9 @@ FORMAT_VERSION = 1
 MAX_BYTES = 100_000_000
 SHIPPED = Path(__file__).parent / "policies" / "residual.npz"
 
+#: Settings by dotted name.
+Conditions = dict[str, float | str]
+
 
 class PolicyInfo(BaseModel):
     """What a policy was trained for, and how the training went."""
@@ -29,8 +32,8 @@ class PolicyInfo(BaseModel):
     format_version: int = FORMAT_VERSION
     #: The name of each input, in order.
     observation: list[str]
-    #: The rig's settings, by dotted name, that must be the same wherever the policy runs.
-    trained_for: dict[str, float]
+    #: What must be the same wherever the policy runs.
+    trained_for: Conditions
     #: Domain key to [low, high]. A key that is missing had its `standard` value.
     ranges: dict[str, tuple[float, float]]
     seed: int
@@ -118,29 +121,29 @@ def _check_layers(path: Path, layers: Sequence[tuple[Array, Array]], width: int)
         raise UserError(f"{path}: damaged: the policy has {width} outputs, not 2")
 
 
-def trained_for(rig: BaseRig) -> dict[str, float]:
-    """The settings that a policy depends on."""
-    prefixes = ("control.rate_hz", "control.tilt_limit_rad", "residual.bound", "pid.")
-    return {name: value for name, value, _ in rig.leaves() if name.startswith(prefixes)}
-
-
-def mismatch(policy: Policy, rig: BaseRig) -> str:
-    """How ``rig`` differs from what the policy was trained for; empty if it does not."""
+def mismatch(policy: Policy, conditions: Conditions) -> str:
+    """How these differ from what the policy was trained for; empty if they do not."""
     trained = policy.info.trained_for
+    then, now = (each.get("base.use", "a PID") for each in (trained, conditions))
+    if then != now:
+        return f"the policy was trained on {then}, not on {now}"
     return "; ".join(
-        f"the policy was trained for {name} = {trained.get(name)}, not {value}"
-        for name, value in trained_for(rig).items()
-        if trained.get(name) != value
+        f"the policy was trained for {name} = {trained.get(name)}, not {conditions.get(name)}"
+        for name in conditions | trained
+        if trained.get(name) != conditions.get(name)
     )
 
 
-def require_match(policy: Policy, rig: BaseRig) -> None:
-    """Refuse a policy that was trained for another rate, bound or PID."""
-    if difference := mismatch(policy, rig):
-        raise UserError(f"{difference}. Train one for these settings with 'ballplate train'")
+def policy_path(file: str | PathLike[str]) -> Path:
+    """A policy's file as a user names it: the shipped one if it is empty or ``shipped``."""
+    return SHIPPED if file in ("", "shipped") else Path(file).expanduser()
+
+
+def policy_in(file: str | PathLike[str]) -> Policy:
+    """The policy that a user names."""
+    return load_policy(policy_path(file))
 
 
 def policy_label(file: str) -> str:
     """What a rig announces of a policy: its name and the start of its SHA-256."""
-    digest = hashlib.sha256(Path(file or SHIPPED).expanduser().read_bytes()).hexdigest()
-    return f"{file or 'shipped'} {digest[:8]}"
+    return f"{file or 'shipped'} {hashlib.sha256(policy_path(file).read_bytes()).hexdigest()[:8]}"

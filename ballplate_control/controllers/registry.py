@@ -10,8 +10,6 @@ import importlib
 from dataclasses import dataclass
 from typing import Any
 
-from ballplate_control.errors import unknown
-
 
 @dataclass(frozen=True)
 class Entry:
@@ -54,8 +52,6 @@ def node_of(name: str) -> str:
     """The executable that publishes a controller's command; empty for a user's own node."""
     if built_in(name):
         return CONTROLLERS[built_in(name)].node
-    if name != OWN_NODE and ":" not in name:
-        raise unknown("controller", name, CHOICES)
     return "" if name == OWN_NODE else "controller_node"
 
 

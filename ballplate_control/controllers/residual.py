@@ -1,4 +1,6 @@
-"""The PID plus a bounded correction. The benchmark, the nodes and training all use this one."""
+"""A base controller plus a bounded correction. Benchmark, nodes and training all use this one."""
+
+from dataclasses import replace
 
 import numpy as np
 
@@ -6,10 +8,10 @@ from ballplate_control.arrays import ALL, Array, Lanes, limit_norm
 from ballplate_control.base_rig import BaseRig
 from ballplate_control.controllers.features import PolicyInput, Signals, features_of
 from ballplate_control.controllers.pid import Pid
-from ballplate_control.controllers.policy import Policy, load_policy, require_match
+from ballplate_control.controllers.policy import Policy
 from ballplate_control.estimation.observer import Observer
 from ballplate_control.settings import Settings, setting
-from ballplate_control.tick import Tick
+from ballplate_control.tick import Resettable, Tick
 
 #: The time that the applied scale takes from 0 to 1, or back.
 RAMP_S = 0.5
@@ -28,14 +30,20 @@ class ResidualSettings(Settings):
 class Residual:
     """Call :meth:`signals`, then :meth:`act` with an action, once a tick.
 
-    With the ball lost the command is the PID's. After an action that is not finite, that lane's
+    With the ball lost the command is the base's. After an action that is not finite, that lane's
     correction ramps to zero, and stays there until it is reset.
     """
 
     def __init__(
-        self, rig: BaseRig, lanes: int, settings: ResidualSettings, observed: bool
+        self,
+        rig: BaseRig,
+        lanes: int,
+        settings: ResidualSettings,
+        observed: bool,
+        base: Resettable | None = None,
     ) -> None:
-        self._pid = Pid(rig, lanes, rig.section("pid"))
+        """The base is ``pid`` unless another is given."""
+        self.base = base or Pid(rig, lanes, rig.section("pid"))
         self.observer = Observer(rig, lanes) if observed else None
         self._edge, self._limit = rig.plate.size_m / 2, rig.control.tilt_limit_rad
         self._bound, self._ramp = settings.bound * self._limit, rig.control.dt / RAMP_S
@@ -48,7 +56,7 @@ class Residual:
 
     def reset(self, lanes: Lanes = ALL) -> None:
         """Begin a new episode in these lanes."""
-        self._pid.reset(lanes)
+        self.base.reset(lanes)
         if self.observer:
             self.observer.reset(lanes)
         self.failed[lanes], self._applied[lanes], self._action[lanes] = False, self.scale, 0.0
@@ -69,9 +77,9 @@ class Residual:
 
     def signals(self, tick: Tick, pid: PidOutput | None = None) -> Signals:
         """What an action can depend on. ``pid`` is for a PID that runs in ``pid_node``."""
-        self._base, integral = pid or (self._pid.step(tick), self._pid.integral)
+        self._output, integral = pid or self._step_base(tick)
         self._seen = np.isfinite(tick.position)
-        signals = Signals(tick, self._base, integral, self._command, self._edge)
+        signals = Signals(tick, self._output, integral, self._command, self._edge)
         if self.observer:
             signals.add_estimate(self.observer.step(tick))
         return signals
@@ -88,25 +96,29 @@ class Residual:
             self._applied + self._ramp,
         )
         correction = np.where(self._seen, (self._applied * self._bound) * self._action, 0.0)
-        self._command = command = limit_norm(self._base + correction, self._limit)
+        self._command = command = limit_norm(self._output + correction, self._limit)
         if self.observer:
             self.observer.record(command)
         return command.copy()
+
+    def _step_base(self, tick: Tick) -> PidOutput:
+        if isinstance(self.base, Pid):
+            return self.base.step(tick), self.base.integral
+        followed = self._command if tick.followed is None else tick.followed
+        return self.base.step(replace(tick, followed=followed)), np.zeros_like(followed)
 
 
 class PolicyResidual(Residual):
     """The controller ``residual``: a trained policy gives the action."""
 
     defaults = ResidualSettings()
-    tuned = ()
+    tuned = ("scale",)
 
     def __init__(
-        self, rig: BaseRig, lanes: int, settings: ResidualSettings, policy: Policy | None = None
+        self, rig: BaseRig, lanes: int, settings: ResidualSettings, policy: Policy, base: Resettable
     ) -> None:
-        self._policy = policy or load_policy()
-        require_match(self._policy, rig)
-        self._input = PolicyInput(features_of(self._policy.info.observation))
-        super().__init__(rig, lanes, settings, self._input.needs_observer)
+        self._policy, self._input = policy, PolicyInput(features_of(policy.info.observation))
+        super().__init__(rig, lanes, settings, self._input.needs_observer, base)
 
     def action(self, signals: Signals) -> Array:
         """The policy's."""

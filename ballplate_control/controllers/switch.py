@@ -6,10 +6,10 @@ import numpy as np
 
 from ballplate_control.arrays import Array, limit_norm
 from ballplate_control.base_rig import BaseRig
-from ballplate_control.controllers.factory import make_controller
+from ballplate_control.controllers.factory import Blueprint
 from ballplate_control.controllers.mpc import Mpc
+from ballplate_control.controllers.named import expand
 from ballplate_control.controllers.pid import Pid
-from ballplate_control.controllers.policy import Policy
 from ballplate_control.controllers.registry import built_in
 from ballplate_control.controllers.residual import RAMP_S, PidOutput, PolicyResidual, Residual
 from ballplate_control.estimation.observer import Observer
@@ -23,17 +23,17 @@ class Switch:
     that has been learnt of the rig. Call :meth:`step`, then :meth:`learn`, once a tick.
     """
 
-    def __init__(
-        self, rig: BaseRig, lanes: int, policy: Policy, live: bool, base: str = ""
-    ) -> None:
+    def __init__(self, rig: BaseRig, lanes: int, live: bool, base: str = "") -> None:
         """``base`` names the PID whose output :meth:`step` is given, if one runs elsewhere."""
-        self._rig, self._lanes, self._policy, self._base = rig, lanes, policy, base
+        self._rig, self._lanes, self._base = rig, lanes, base
         self._observer = Observer(rig, lanes) if live else None
         self._controllers: dict[str, Controller] = {}
         #: The weights of the controllers that are fading out. The selected one has the rest.
         self._fading: dict[str, float] = {}
         self._selected, self._integral = "", np.zeros((lanes, 2))
-        #: The scale of ``residual``.
+        #: The most that ``scale`` can give each named residual: its own.
+        self._own_scales: dict[str, float] = {}
+        #: The scale of every policy.
         self.scale = rig.section("residual").scale
 
     @property
@@ -42,14 +42,21 @@ class Switch:
         controller = self._controllers.get(self._selected)
         return isinstance(controller, Residual) and bool(controller.failed.any())
 
-    def select(self, name: str) -> None:
+    def select(self, chosen: Blueprint) -> None:
         """Fade to this controller, or raise the reason why not and change nothing."""
-        if name not in self._controllers:
-            self._controllers[name] = self._make(name)
+        if (name := chosen.name) not in self._controllers:
+            self._controllers[name] = self._make(chosen)
+            self._own_scales[name] = expand(built_in(name) or name, self._rig.controllers)[1].get(
+                "scale", 1.0
+            )
         if self._selected:
             self._fading[self._selected] = 1 - sum(self._fading.values())
         self._fading.pop(name, None)
         self._selected = name
+
+    def scale_of(self, name: str) -> float:
+        """The scale that a selected policy is given."""
+        return min(self.scale, self._own_scales[name])
 
     def forget(self) -> None:
         """Let every observer start afresh, as in a benchmark's episode."""
@@ -84,9 +91,8 @@ class Switch:
             self._observer.step(tick)
             self._observer.record(limit_norm(command, self._rig.control.tilt_limit_rad))
 
-    def _make(self, name: str) -> Controller:
-        policy = self._policy if built_in(name) == "residual" else None
-        controller = make_controller(name, self._rig, self._lanes, policy)
+    def _make(self, chosen: Blueprint) -> Controller:
+        controller = chosen.make(self._rig, self._lanes)
         if isinstance(controller, Pid):
             controller.integral = self._integral.copy()
         if self._observer and isinstance(controller, Residual | Mpc) and controller.observer:
@@ -99,8 +105,9 @@ class Switch:
         controller = self._controllers[name]
         if pid and name == self._base:
             return pid[0]
-        if isinstance(controller, PolicyResidual):
-            controller.scale = self.scale
-        if isinstance(controller, Residual) and self._base == "pid":
+        if isinstance(controller, PolicyResidual) and self._observer:
+            controller.scale = self.scale_of(name)
+        # A named one has a base of its own.
+        if isinstance(controller, Residual) and self._base == "pid" and built_in(name):
             return controller.step(tick, pid)
         return controller.step(tick)

@@ -1,10 +1,14 @@
 """Loading a user's controller class, and guarding against one that misbehaves."""
 
 import importlib
+import inspect
 import json
+import math
 import os
+import re
 import sys
 import traceback
+from collections.abc import Callable, Mapping
 from copy import deepcopy
 from typing import Any
 
@@ -12,7 +16,7 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.base_rig import BaseRig
-from ballplate_control.errors import UserError
+from ballplate_control.errors import UserError, unknown
 from ballplate_control.tick import Tick
 
 
@@ -25,22 +29,50 @@ class ControllerError(UserError):
     def __str__(self) -> str:
         return "controller {!r} {}".format(*self.args)
 
+    def of(self, name: str) -> "ControllerError":
+        """The same as a failure of this controller, which may have the failed one as its base."""
+        return self if name == self.args[0] else ControllerError(name, f"failed, as the {self}")
+
     def to_json(self) -> str:
         """The constructor's arguments, to send between nodes."""
         return json.dumps(self.args)
 
 
+def module_name(name: str) -> str:
+    """The module of ``module:Class``, which may be typed as a file's path."""
+    return name.partition(":")[0].removesuffix(".py").replace("/", ".")
+
+
 def load_class(name: str) -> Any:
-    """The class that ``module:Class`` names. The module may lie in the working directory."""
-    module, _, attribute = name.partition(":")
+    """The class or function that ``module:Class`` names. It may lie in the working directory."""
     if os.getcwd() not in sys.path:
         sys.path.append(os.getcwd())
     try:
-        return getattr(
-            importlib.import_module(module.removesuffix(".py").replace("/", ".")), attribute
-        )
+        return getattr(importlib.import_module(module_name(name)), name.partition(":")[2])
     except (Exception, SystemExit) as error:
-        raise ControllerError(name, f"cannot be loaded: {_describe(error)}") from None
+        raise UserError(f"{name!r} cannot be loaded: {describe(error)}") from None
+
+
+def keywords_of(made_by: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """The keywords to make a class with: those given, and its defaults that are plain values."""
+    try:
+        signature = inspect.signature(made_by)
+        taken = signature.bind_partial("rig", "lanes").arguments
+    except (TypeError, ValueError):
+        raise UserError("it should be a class that takes (rig, lanes)") from None
+    rest = [each for name, each in signature.parameters.items() if name not in taken]
+    named = {each.name: each.default for each in rest if each.kind.name[:3] != "VAR"}
+    for key in given:
+        if key not in named and not any(each.kind is each.VAR_KEYWORD for each in rest):
+            raise unknown("parameter", key, named or ["none"])
+    for key, default in named.items():
+        if default is inspect.Parameter.empty and key not in given:
+            raise UserError(f"its parameter {key!r} has no default, and is not given")
+    return {key: value for key, value in named.items() if _is_plain(value)} | dict(given)
+
+
+def _is_plain(value: Any) -> bool:
+    return type(value) in (bool, int, str) or (isinstance(value, float) and math.isfinite(value))
 
 
 def checked_command(name: str, command: Any, position: Array) -> Array:
@@ -61,25 +93,38 @@ def checked_command(name: str, command: Any, position: Array) -> Array:
 class UserController:
     """Whatever goes wrong in it becomes a ``ControllerError``."""
 
-    def __init__(self, name: str, rig: BaseRig, lanes: int) -> None:
-        self._name = name
-        self._controller = self._call(load_class(name), rig, lanes)
+    def __init__(
+        self,
+        name: str,
+        made_by: Callable[..., Any],
+        rig: BaseRig,
+        lanes: int,
+        keywords: Mapping[str, Any],
+    ) -> None:
+        self._name, self._lanes = name, np.arange(lanes)
+        self._controller = self._call(lambda: made_by(rig, lanes, **deepcopy(keywords)))
 
     def step(self, tick: Tick) -> Array:
         """The class's command, checked."""
         # It gets a copy, so that writing into its inputs cannot change what is scored.
-        command = self._call(lambda: self._controller.step(deepcopy(tick)))
+        command = self._call(lambda: self._controller.step(tick.of(self._lanes)))
         return checked_command(self._name, command, tick.position)
 
-    def _call(self, function: Any, *arguments: Any) -> Any:
+    def _call(self, function: Callable[[], Any]) -> Any:
         try:
-            return function(*arguments)
+            return function()
         except (Exception, SystemExit) as error:
-            raise ControllerError(self._name, f"raised {_describe(error)}") from None
+            raise ControllerError(self._name, f"raised {describe(error)}") from None
 
 
-def _describe(error: BaseException) -> str:
-    frame = traceback.extract_tb(error.__traceback__)[-1]
-    ours = frame.filename == __file__ or frame.filename.startswith("<")
-    place = "" if ours else f" ({frame.filename}, line {frame.lineno})"
-    return f"{type(error).__name__}: {error}{place}"
+def describe(error: BaseException) -> str:
+    """An exception in a user's code, with the last line of theirs that it passed."""
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [
+        f" ({frame.filename}, line {frame.lineno})"
+        for frame in frames
+        if not re.search(
+            r"^<frozen|/(site|dist)-packages/|/ballplate_\w+/|/importlib/", frame.filename
+        )
+    ]
+    return f"{type(error).__name__}: {error}{''.join(theirs[-1:])}"

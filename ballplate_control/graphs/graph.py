@@ -3,8 +3,10 @@
 import os
 import secrets
 from dataclasses import dataclass, field
+from pathlib import Path
 
-from ballplate_control.errors import UserError
+from ballplate_control.controllers.registry import CHOICES
+from ballplate_control.errors import UserError, unknown
 
 #: A node that finds this variable ends when the process with that id is no longer its parent.
 PARENT_VARIABLE = "BALLPLATE_PARENT_PID"
@@ -39,6 +41,23 @@ class Graph:
     def environment(self) -> dict[str, str]:
         """Variables to add for each node that this process starts."""
         return {PARENT_VARIABLE: str(os.getpid())} | (_ISOLATION if self.isolated else {})
+
+
+def check_controller_name(name: str, config: str) -> None:
+    """Refuse a name that cannot be a controller's, before any node starts."""
+    if name in CHOICES or ":" in name:
+        return
+    import yaml  # ros2 launch needs it too
+
+    try:
+        content = (
+            yaml.load(Path(config).expanduser().read_bytes(), yaml.BaseLoader) if config else {}
+        )
+        names = list((content or {}).get("controllers") or ())
+    except (OSError, yaml.YAMLError, AttributeError, RecursionError):
+        return  # the nodes say what is wrong with the file
+    if name not in names:
+        raise unknown("controller", name, [*names, *CHOICES])
 
 
 def truth(name: str, value: str) -> bool:

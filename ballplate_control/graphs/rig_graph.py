@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ballplate_control.controllers.registry import CHOICES, PIDS, node_of
 from ballplate_control.errors import UserError
-from ballplate_control.graphs.graph import Graph, NodeSpec, truth
+from ballplate_control.graphs.graph import Graph, NodeSpec, check_controller_name, truth
 
 IMAGE, CAMERA_INFO, COMPRESSED = "camera/image_raw", "camera/camera_info", "/compressed"
 CAMERA_ARGUMENTS = {
@@ -19,7 +19,10 @@ CAMERA_ARGUMENTS = {
 ARGUMENTS = {
     "config": ("", "The rig file."),
     "namespace": ("/", "The namespace of these nodes, of the UR driver and of camera/."),
-    "controller": ("residual", f"One of {', '.join(CHOICES)}. With node, you start your own."),
+    "controller": (
+        "residual",
+        f"One of {', '.join(CHOICES)}, or a name in the rig file. With node, you start your own.",
+    ),
     "policy": ("", "The residual's policy file; the shipped one if empty."),
     "scale": ("0", "The residual's scale at the start, from 0 to 1."),
     "sensing": ("camera", "camera, compressed, or position for your own tracker."),
@@ -34,6 +37,7 @@ VITAL = ("arm_node", "recorder_node")
 def rig_graph(arguments: Mapping[str, str]) -> Graph:
     """The nodes for these launch arguments."""
     controller, nodes = arguments["controller"], []
+    check_controller_name(controller, arguments["config"])
 
     def add(name: str, package: str = "ballplate_control", **parameters: str | float) -> None:
         nodes.append(NodeSpec(package, name, name, {"config": arguments["config"], **parameters}))

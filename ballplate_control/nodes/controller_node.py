@@ -1,12 +1,12 @@
 """``controller_node``: runs any controller that is one class, and publishes tilt/command."""
 
 from collections.abc import Sequence
-from pathlib import Path
 
 from std_msgs.msg import Header
 
-from ballplate_control.controllers.factory import check_controller
-from ballplate_control.controllers.policy import SHIPPED, load_policy, policy_label, require_match
+from ballplate_control.controllers.factory import blueprint
+from ballplate_control.controllers.named import expand
+from ballplate_control.controllers.policy import policy_in, policy_label
 from ballplate_control.controllers.registry import built_in
 from ballplate_control.controllers.residual import PidOutput, ResidualSettings
 from ballplate_control.controllers.switch import Switch
@@ -42,15 +42,14 @@ class ControllerNode(TickNode):
         """``more`` are inputs beside the ball, the plate and the reference."""
         super().__init__(name)
         file = self.option("policy", "", "The residual's policy file; the shipped one if empty.")
-        self.policy = load_policy(Path(file or SHIPPED).expanduser())
-        self._policy_label = policy_label(file)
+        self.policy, self._own_label = policy_in(file), policy_label(file)
         self._switch: Switch | None = None
         self._command, self._fail = self.publisher(m.TILT_COMMAND), self.timing.failure_handler()
         self._announce = self.timing.announcer()
         self.live(Selection(controller=controller), self._select)
         self.live(self.rig.section("residual"), self._set_scale, only=["scale"])
         topics = [m.BALL_STATE, m.PLATE_STATE, m.REFERENCE, *more]
-        self.listen(topics, self._answer, takes_part=lambda each: each == self._name)
+        self.listen(topics, self._answer, takes_part=lambda each: each == self._chosen.name)
 
     def restart(self) -> None:
         """The next tick makes a new controller."""
@@ -58,29 +57,35 @@ class ControllerNode(TickNode):
 
     def health(self) -> Health:
         """Says what runs, and why a correction is off."""
-        residual = built_in(self._name) == "residual"
+        name = self._chosen.name
         if self._switch and self._switch.failed:
             return (
                 WARN,
                 "the residual is off and the PID goes on: the policy's output is not finite",
             )
-        if residual and self.other_gains:
+        if self._is_unsuited():
             return WARN, f"the residual is off and the PID goes on: {self.other_gains}"
         level, text = super().health()
-        detail = f", scale {self._scale:g}" if residual else f" {self._name}"
+        detail = "" if built_in(name) == "residual" else f" {name}"
+        detail += f", scale {self._scale:g}" if self._chosen.policy else ""
         return level, text + detail if level == OK else text
 
     def _select(self, selection: Selection) -> None:
         name = selection.controller
-        if built_in(name) == "residual":
-            require_match(self.policy, self.rig)
-        else:
-            check_controller(name)
+        own = built_in(name) == "residual"
+        chosen = blueprint(name, self.rig, self.policy if own else None)
+        label = self._own_label if own else ""
+        if chosen.policy and not own:
+            label = policy_label(expand(name, self.rig.controllers)[1].get("policy", ""))
         if self._switch:
-            self._switch.select(name)
+            self._switch.select(chosen)
             if selection.afresh:
                 self._switch.forget()
-        self._name = name
+        self._chosen, self._policy_label = chosen, label
+
+    def _is_unsuited(self) -> bool:
+        """Whether the policy would correct a PID with other gains than it was trained for."""
+        return bool(self.other_gains) and built_in(self._chosen.name) == "residual"
 
     def _set_scale(self, settings: ResidualSettings) -> None:
         self._scale = settings.scale
@@ -90,22 +95,23 @@ class ControllerNode(TickNode):
         pid: PidOutput | None = (m.pairs(given.position), m.pairs(given.effort)) if given else None
         try:
             if not (switch := self._switch):
-                switch = Switch(self.rig, len(seeds), self.policy, self.timing.live, self.base)
-                switch.select(self._name)
-            self._switch, switch.scale = switch, 0.0 if self.other_gains else self._scale
+                switch = Switch(self.rig, len(seeds), self.timing.live, self.base)
+                switch.select(self._chosen)
+            self._switch, switch.scale = switch, 0.0 if self._is_unsuited() else self._scale
             tilt = switch.step(tick, pid)
         except ControllerError as error:
-            self._fail(error)
+            self._fail(error.of(self._chosen.name))
             return
         self._command.publish(m.joint_state(header, m.lane_names(seeds, m.TILT), position=tilt))
         switch.learn(tick, tilt)
         self._announce(header, self._labels(switch))
 
     def _labels(self, switch: Switch) -> Labels:
-        if built_in(self._name) != "residual":
-            return {"controller": self._name, "policy": "", "scale": ""}
-        scale = 0.0 if switch.failed else switch.scale
-        return {"controller": self._name, "policy": self._policy_label, "scale": scale}
+        name = self._chosen.name
+        if not self._chosen.policy:
+            return {"controller": name, "policy": "", "scale": ""}
+        scale = 0.0 if switch.failed else switch.scale_of(name)
+        return {"controller": name, "policy": self._policy_label, "scale": scale}
 
 
 def main() -> None:

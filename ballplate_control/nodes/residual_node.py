@@ -3,6 +3,7 @@
 from pydantic import ValidationError
 from std_msgs.msg import String
 
+from ballplate_control.controllers.factory import blueprint
 from ballplate_control.controllers.pid import PidSettings
 from ballplate_control.controllers.policy import mismatch
 from ballplate_control.controllers.registry import PIDS
@@ -28,7 +29,9 @@ class ResidualNode(ControllerNode):
         except ValidationError:
             raise Malformed("it is not a PID's gains as JSON") from None
         if self.base == "pid":
-            self.other_gains = mismatch(self.policy, self.rig.model_copy(update={"pid": gains}))
+            base = blueprint("pid", self.rig.model_copy(update={"pid": gains}))
+            bound = self.rig.section("residual").bound
+            self.other_gains = mismatch(self.policy, base.conditions(self.rig, bound))
 
 
 def main() -> None:

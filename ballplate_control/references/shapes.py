@@ -85,23 +85,23 @@ SHAPES = {
 class References:
     """One path a lane."""
 
-    def __init__(self, shapes: Sequence[Shape], seeds: Sequence[int]) -> None:
-        """Every lane starts on the first of ``shapes``, with its seed's parameters."""
-        self._shapes = shapes
-        self._kinds = np.zeros(len(seeds), np.intp)
-        self.parameters = np.array([shapes[0].draw(seed) for seed in seeds])
+    def __init__(self, shape: Shape, seeds: Sequence[int]) -> None:
+        """Every lane starts on this shape, with its seed's parameters."""
+        self._shapes, self._kinds = {shape: 0}, np.zeros(len(seeds), np.intp)
+        self.parameters = np.array([shape.draw(seed) for seed in seeds])
 
-    def assign(self, lane: int, kind: int, seed: int) -> None:
-        """Put one lane on ``shapes[kind]``."""
-        self._kinds[lane], self.parameters[lane] = kind, self._shapes[kind].draw(seed)
+    def assign(self, lane: int, shape: Shape, seed: int) -> None:
+        """Put one lane on another path."""
+        self._kinds[lane] = self._shapes.setdefault(shape, len(self._shapes))
+        self.parameters[lane] = shape.draw(seed)
 
     def preview(self, time_s: Array, ahead_s: Array = PREVIEW_S) -> Preview:
         """The reference from each lane's ``time_s`` on."""
         times = time_s[:, None] + ahead_s
         if len(self._shapes) == 1:
-            return Preview(*self._shapes[0].at(self.parameters, times))
+            return Preview(*next(iter(self._shapes)).at(self.parameters, times))
         values = np.empty((3, *times.shape, 2))
-        for kind, shape in enumerate(self._shapes):
-            lanes = np.flatnonzero(self._kinds == kind)
-            values[:, lanes] = shape.at(self.parameters[lanes], times[lanes])
+        for shape, kind in self._shapes.items():
+            if len(lanes := np.flatnonzero(self._kinds == kind)):
+                values[:, lanes] = shape.at(self.parameters[lanes], times[lanes])
         return Preview(*values)

@@ -38,14 +38,18 @@ def read_waypoints(path: Path, reach_m: float) -> tuple[Array, Array]:
 
 def polyline(times: Array, points: Array) -> Shape:
     """A path that ends where it began repeats; any other stays at its end."""
-    corners = points[:, 0] + 1j * points[:, 1]
-    velocities = np.append(np.diff(corners) / np.diff(times), 0)
-    closed = len(times) > 1 and abs(corners[-1] - corners[0]) < 1e-6
-
-    def motion(_size: Array, _period: Array, t: Array) -> Motion:
-        t = t % times[-1] if closed else t
-        leg = np.searchsorted(times, t, side="right") - 1
-        return corners[leg] + velocities[leg] * (t - times[leg]), velocities[leg], 0j * t
-
     size, duration = float(np.abs(points).max()), float(times[-1])
-    return Shape(motion, ((size, size), (duration, duration)))
+    return Shape(_Legs(times, points), ((size, size), (duration, duration)))
+
+
+class _Legs:
+    def __init__(self, times: Array, points: Array) -> None:
+        self._times, self._corners = times, points[:, 0] + 1j * points[:, 1]
+        self._velocities = np.append(np.diff(self._corners) / np.diff(times), 0)
+        self._closed = len(times) > 1 and abs(self._corners[-1] - self._corners[0]) < 1e-6
+
+    def __call__(self, _size: Array, _period: Array, t: Array) -> Motion:
+        t = t % self._times[-1] if self._closed else t
+        leg = np.searchsorted(self._times, t, side="right") - 1
+        velocity = self._velocities[leg]
+        return self._corners[leg] + velocity * (t - self._times[leg]), velocity, 0j * t

@@ -20,7 +20,7 @@ from ballplate_control.message_values import BALL, TILT, picker, resampled_refer
 from ballplate_control.settings import read_yaml
 from ballplate_eval.bags.journal import recover
 from ballplate_eval.bags.storage import PREFIX, reading, typestore
-from ballplate_eval.benchmark.metrics import Trace
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
 from ballplate_sim.domains import BatchDomain
 
@@ -68,8 +68,6 @@ class Segment:
     #: The ball is the true one if ``truth`` is set, and else the estimate.
     trace: Trace
     truth: bool
-    measured: Array
-    command: Array
     pushed: bool
     #: On a rig: what was announced to run, each from its time on.
     changes: list[tuple[float, Labels]]
@@ -137,7 +135,9 @@ def _add(topic: str, message: Any, signals: dict[str, Signal], rig: Config, seed
         fields = {topic: message.points[0].positions if seeded else _target(message, rig)}
     else:
         fields = {topic: message.position} | (
-            {"measured": message.effort} if topic == "ball/state" else {}
+            {"measured": message.effort, "velocity": _or_nan(message.velocity, message.position)}
+            if topic == "ball/state"
+            else {}
         )
         if not seeded:
             is_ball = topic.startswith("ball/")
@@ -146,6 +146,10 @@ def _add(topic: str, message: Any, signals: dict[str, Signal], rig: Config, seed
     stamp = message.header.stamp
     for name, values in fields.items():
         signals[name].add(stamp.sec * 10**9 + stamp.nanosec, values)
+
+
+def _or_nan(values: Array, like: Array) -> Array:
+    return values if len(values) else np.full(len(like), np.nan)
 
 
 def _target(reference: Any, rig: Config) -> Any:
@@ -171,16 +175,14 @@ def _segment(
     stamps = np.array(signals["ball/state"].stamps)
     truth = signals.get("ball/truth") or twin.get("ball/truth")
     ball = (truth or signals["ball/state"]).at(stamps)
-    trace = Trace(ball, signals["reference"].at(stamps), signals["plate/state"].at(stamps))
-    measured, command = signals["measured"].array(), signals["tilt/command"].at(stamps)
+    others = ("reference", "plate/state", "measured", "ball/state", "velocity", "tilt/command")
+    trace = Trace(ball, *(signals[name].at(stamps) for name in others))
     return Segment(
         "ball/truth" in signals,
         seeds,
         (stamps - stamps[0]) * 1e-9,
         trace,
         bool(truth),
-        measured,
-        command,
         pushed,
         [((each.stamp_ns - stamps[0]) * 1e-9, each.labels) for each in changes],
     )

@@ -7,20 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ballplate_control.arrays import Array, Mask
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import EpisodeSettings
 from ballplate_sim.domains import push_ticks
 
 Row = dict[str, str | int | float]
-
-
-@dataclass(frozen=True)
-class Trace:
-    """A batch of episodes, tick by tick. Each array is ``(ticks, lanes, 2)``."""
-
-    #: The ball's position; NaN from the tick at which it has dropped.
-    ball: Array
-    reference: Array
-    tilt: Array
 
 
 class Scored:
@@ -54,6 +45,8 @@ class Metric:
     unit: str = ""
     factor: float = 1
     form: str = ".1f"
+    #: Whether its figure has a logarithmic axis.
+    spans_decades: bool = False
 
     @property
     def heading(self) -> str:
@@ -80,10 +73,12 @@ def _recovery(s: Scored) -> Array:
 
 
 METRICS = {
-    "dropped": Metric(lambda s: s.dropped.astype(int), "Dropped", form="d"),
+    "dropped": Metric(lambda s: s.dropped.astype(int), "Drops", "%", 100),
     "steps": Metric(lambda s: s.steps),
     "rmse_m": Metric(_rmse, "RMSE", "mm", 1000),
-    "settled_rmse_m": Metric(lambda s: s.settled_rms(s.squared), "Settled", "mm", 1000),
+    "settled_rmse_m": Metric(
+        lambda s: s.settled_rms(s.squared), "Settled RMSE", "mm", 1000, spans_decades=True
+    ),
     "tilt_rate_rms": Metric(_tilt_rate, "Tilt rate", "rad/s", form=".3f"),
     "recovery_s": Metric(_recovery, "Recovery", "s", form=".2f"),
 }

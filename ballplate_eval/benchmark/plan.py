@@ -1,17 +1,17 @@
 """A checked benchmark request, and the batches of episodes that it is run in."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
-from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from ballplate_control.controllers.factory import check_controller
-from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy, require_match
+from ballplate_control.controllers.factory import Blueprint, Classes, blueprint
+from ballplate_control.controllers.policy import policy_in
 from ballplate_control.controllers.registry import OWN_NODE
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.graphs.graph import truth
 from ballplate_control.references.lookup import find_shape
 from ballplate_control.settings import Settings, setting
 from ballplate_eval.benchmark.request import Request, split
@@ -23,6 +23,9 @@ MAX_EPISODES = 2_000_000
 MAX_BATCH_TICKS = 1_000_000
 #: The report shows this episode of each controller.
 EXAMPLE_DOMAIN, EXAMPLE_REFERENCE = "standard", "square"
+
+#: Each controller by name. A user's own node has none.
+Blueprints = Mapping[str, Blueprint]
 
 
 class RunOptions(Settings):
@@ -53,13 +56,34 @@ class Batch:
 
 
 class Plan(BaseModel):
-    """All that decides a benchmark's results, but for the policies' weights."""
+    """All that decides a benchmark's results, but for the controllers' files."""
 
     controllers: list[str]
     domains: list[str]
     reference: str
     options: RunOptions = Field(alias="extent")
     config: Config
+    baseline: str = ""
+    #: Whether each episode's signals are kept.
+    signals: bool = True
+
+    @property
+    def baseline_name(self) -> str:
+        """What paired differences are taken from."""
+        return self.baseline or ("pid" if "pid" in self.controllers else self.controllers[0])
+
+    def set_baseline(self, name: str) -> None:
+        """Choose it, unless the name is empty."""
+        if name and name not in self.controllers:
+            raise unknown("baseline", name, self.controllers)
+        self.baseline = name or self.baseline
+
+    def check_episode(self, domain: str, seed: int) -> None:
+        """Refuse an episode that it does not hold."""
+        if domain not in self.domains:
+            raise unknown("domain", domain, self.domains[:30])
+        if seed not in self.seeds:
+            raise UserError(f"the run has seeds {self.seeds[0]} to {self.seeds[-1]}, not {seed!r}")
 
     @property
     def seeds(self) -> range:
@@ -89,9 +113,14 @@ class Plan(BaseModel):
         return Batch(controller, EXAMPLE_REFERENCE, [EXAMPLE_DOMAIN], draws, example=True)
 
 
-def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
-    """The plan and its policies, or an error that says what is wrong with the request."""
-    config = load_config(Path(request.config) if request.config else None)
+def make_plan(
+    request: Request, config: Config | None = None, classes: Classes | None = None
+) -> tuple[Plan, Blueprints]:
+    """The plan and its controllers, or an error that says what is wrong with the request.
+
+    ``config`` stands in for the request's file.
+    """
+    config = config or load_config(request.config)
     numbers = {name: getattr(request, name) for name in RunOptions.model_fields}
     domains = _domain_names(request, config)
     for name in domains:
@@ -105,13 +134,15 @@ def make_plan(request: Request) -> tuple[Plan, dict[str, Policy]]:
         reference=request.reference,
         extent=RunOptions().changed(numbers, "argument"),
         config=config,
+        signals=truth("signals", request.signals),
     )
-    policies = {
-        name: load_policy(Path(file or SHIPPED)) for name, file in request.policies().items()
+    plan.set_baseline(request.baseline)
+    policies = {name: policy_in(file) for name, file in request.policies().items()}
+    return check_size(plan), {
+        name: blueprint(name, config, policies.get(name), classes)
+        for name in plan.controllers
+        if name != OWN_NODE
     }
-    for policy in policies.values():
-        require_match(policy, config)
-    return check_size(plan), policies
 
 
 def check_size(plan: Plan) -> Plan:
@@ -128,8 +159,11 @@ def _domain_names(request: Request, config: Config) -> list[str]:
         raise UserError("--suite and --domains both choose the domains; give one of them")
     if request.suite == "all":
         return list(config.domains)
-    if request.suite or split(request.domains):
-        return split(request.domains) or SUITES[request.suite]
+    if request.suite:
+        return SUITES[request.suite]
+    if names := split(request.domains):
+        groups = ([name] if name in config.domains else SUITES.get(name, [name]) for name in names)
+        return list(dict.fromkeys(name for group in groups for name in group))
     return list(dict.fromkeys([*SUITES["published"], *differences(config).get("domains", {})]))
 
 
@@ -138,8 +172,8 @@ def _check_controllers(request: Request) -> None:
     if not names or not split(request.policy):
         raise UserError("controllers and policy cannot be empty")
     for name in names:
-        if name != OWN_NODE:
-            check_controller(name)
+        if name.startswith("residual@"):
+            raise UserError(f"unknown controller {name!r}; give each policy as --policy FILE")
     if (OWN_NODE in names) != bool(request.node.strip()):
         raise UserError("the controller 'node' goes with --node, the command that starts it")
     if request.policy != Request.of().policy and "residual" not in names:

@@ -12,8 +12,10 @@ from ballplate_control.controllers.registry import CHOICES
 #: The default and description of each flag of ``ballplate benchmark``, and launch argument.
 ARGUMENTS = {
     "out": ("", "A new folder for the results.  [default: results/DATE-TIME]"),
-    "controllers": ("pid,residual", f"Any of {', '.join(CHOICES)}."),
-    "domains": ("", "Domain names, separated by commas.  [default: the suite's]"),
+    "controllers": ("pid,residual", f"Any of {', '.join(CHOICES)}, and the names in --config."),
+    "baseline": ("", "What differences are taken from.  [default: pid, or else the first]"),
+    "metrics": ("", "Metrics of your own, as module:function, separated by commas."),
+    "domains": ("", "Domains or suites, separated by commas.  [default: the suite's]"),
     "suite": ("", "published, rough or all.  [default: published, and the domains of --config]"),
     "episodes": ("30", "Episodes a cell."),
     "seed": ("0", "The first episode's seed."),
@@ -21,6 +23,7 @@ ARGUMENTS = {
     "config": ("", "YAML file with the settings that you change."),
     "policy": ("shipped", "Policy files for 'residual', separated by commas."),
     "sensing": ("position", "position, or camera to close the loop through rendered images."),
+    "signals": ("true", "false saves the space of each episode's signals: 67 kB an episode."),
     "lanes": ("540", "Most episodes that run at once. Results do not depend on it."),
     "threads": ("0", "Physics threads; 0 uses every core. Results do not depend on it."),
     "node": ("", "Command that starts your own ROS node, for the controller 'node'."),
@@ -39,6 +42,8 @@ class Request:
 
     out: str
     controllers: str
+    baseline: str
+    metrics: str
     domains: str
     suite: str
     episodes: str
@@ -47,6 +52,7 @@ class Request:
     config: str
     policy: str
     sensing: str
+    signals: str
     lanes: str
     threads: str
     node: str

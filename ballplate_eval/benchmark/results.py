@@ -1,26 +1,52 @@
 """Writing a benchmark's folder as its batches finish."""
 
 import platform
-import shutil
-from collections.abc import Mapping
 from datetime import datetime
 from importlib.metadata import version
 from importlib.util import find_spec
 from itertools import groupby
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
-from ballplate_control.controllers.policy import Policy
 from ballplate_control.controllers.user_class import ControllerError
-from ballplate_control.errors import UserError
 from ballplate_control.references.shapes import SHAPES
-from ballplate_eval.benchmark.csv_rows import to_csv
+from ballplate_eval.benchmark.csv_files import to_csv
 from ballplate_eval.benchmark.episodes import episode_rows
-from ballplate_eval.benchmark.metrics import Row, Trace
-from ballplate_eval.benchmark.plan import Batch, Plan
-from ballplate_eval.benchmark.run_folder import EPISODES, INFO, TRACE_TYPE, RunFolder, RunInfo
+from ballplate_eval.benchmark.metrics import Row
+from ballplate_eval.benchmark.plan import Batch, Blueprints, Plan
+from ballplate_eval.benchmark.run_folder import (
+    EPISODES,
+    INFO,
+    REFERENCE,
+    SIGNAL_TYPE,
+    TRACE_TYPE,
+    TRACED,
+    RunFolder,
+    RunInfo,
+    controller_files,
+)
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file, uninterrupted
+
+
+def new_folder(out: str | PathLike[str] | None, kind: str = "") -> Path:
+    """The folder that the user named, or one named after the time."""
+    return Path(out or f"results/{kind}{dated_name()}").expanduser()
+
+
+def keep_inputs(folder: Path, plan: Plan, controllers: Blueprints) -> None:
+    """Copy the policies, the source of users' controllers, and the waypoints."""
+    files = (
+        {} if plan.reference in SHAPES else {folder / REFERENCE: Path(plan.reference).read_bytes()}
+    )
+    for chosen in controllers.values():
+        files |= controller_files(folder, chosen)
+    for path, content in files.items():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        replace_file(path, content)
 
 
 def provenance() -> dict[str, str]:
@@ -33,60 +59,65 @@ def provenance() -> dict[str, str]:
 class Results(RunFolder):
     """At every moment the folder holds whole cells, and says whether the run has finished."""
 
-    def __init__(self, out: str, plan: Plan, policies: Mapping[str, Policy], graph: bool) -> None:
-        path = Path(out or f"results/{dated_name()}").expanduser()
-        started = datetime.now().astimezone().isoformat(timespec="seconds")
-        super().__init__(
-            path, RunInfo(started=started, graph=graph, versions=provenance(), plan=plan)
+    def __init__(self, path: Path, plan: Plan, controllers: Blueprints, graph: bool) -> None:
+        info = RunInfo(
+            started=datetime.now().astimezone().isoformat(timespec="seconds"),
+            graph=graph,
+            versions=provenance(),
+            controllers={name: each.description() for name, each in controllers.items()},
+            plan=plan,
         )
+        super().__init__(path, info)
         #: Episodes so far.
         self.done = 0
         self._cell: list[Row] = []
         with uninterrupted():
             claim_folder(path, INFO)
-            self._save_info()
-        (path / "traces").mkdir()
-        for name, policy in policies.items():
-            self.policy_path(name).parent.mkdir(exist_ok=True)
-            self.policy_path(name).write_bytes(policy.to_bytes())
-        if plan.reference not in SHAPES:
-            shutil.copyfile(plan.reference, path / "reference.csv")
+            self.save_info()
+        for name in ("traces", "signals") if plan.signals else ("traces",):
+            (path / name).mkdir()
+        keep_inputs(path, plan, controllers)
 
     def add(self, batch: Batch, trace: Trace) -> None:
         """Store a batch. Batches must come in the plan's order."""
-        lanes = np.array([trace.ball, trace.reference, trace.tilt], TRACE_TYPE).transpose(
-            2, 0, 1, 3
-        )
+        name = batch.controller
         if batch.example:
-            replace_file(self.trace_path(None, batch.controller), lanes.tobytes())
+            replace_file(
+                self.trace_path(None, name),
+                _by_lane(trace)[:, :TRACED].astype(TRACE_TYPE).tobytes(),
+            )
             return
-        rows = episode_rows(batch, trace, self.plan.config)
+        rows, first = episode_rows(batch, trace, self.plan.config), 0
         with uninterrupted():
-            for domain, group in groupby(range(len(rows)), batch.domains.__getitem__):
-                indices = list(group)
-                _append(self.trace_path(domain, batch.controller), lanes[indices].tobytes())
-                self._cell += [rows[index] for index in indices]
+            for domain, group in groupby(batch.domains):
+                lanes = slice(first, first := first + len(list(group)))
+                signals = _by_lane(trace[:, lanes])
+                _append(
+                    self.trace_path(domain, name), signals[:, :TRACED].astype(TRACE_TYPE).tobytes()
+                )
+                if self.plan.signals:
+                    _append(self.signals_path(domain, name), signals.tobytes())
+                self._cell += rows[lanes]
                 if len(self._cell) == self.plan.options.episodes:
                     path = self.path / EPISODES
-                    _append(path, to_csv(self._cell, header=not path.exists()))
+                    _append(path, to_csv(pd.DataFrame(self._cell), header=not path.exists()))
                     self._cell = []
         self.done += len(rows)
 
     def fail(self, controller: str, error: ControllerError) -> None:
         """Note that a controller failed. Its finished cells stay."""
         self.info.failures[controller], self._cell = str(error), []
-        self._save_info()
+        self.save_info()
 
     def finish(self) -> None:
-        """Mark the run as finished, or raise if a controller failed."""
-        if self.info.failures:
-            problems = "\n".join(self.info.failures.values())
-            raise UserError(f"{problems}\nThe finished cells are kept in {self.path}")
-        self.info.finished = True
-        self._save_info()
+        """Mark the run as finished, unless a controller failed."""
+        self.info.finished = not self.info.failures
+        self.save_info()
 
-    def _save_info(self) -> None:
-        replace_file(self.path / INFO, self.info.model_dump_json(indent=1, by_alias=True).encode())
+
+def _by_lane(trace: Trace) -> np.ndarray:
+    """``(lanes, signals, ticks, 2)``."""
+    return np.stack([each.swapaxes(0, 1) for each in trace.arrays()], axis=1, dtype=SIGNAL_TYPE)
 
 
 def _append(path: Path, content: bytes) -> None:

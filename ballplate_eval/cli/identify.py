@@ -27,8 +27,8 @@ def command(bag: Path, out: Path | None, name: str, policy: Path | None) -> None
     ranges = completed(load_policy(policy or SHIPPED).info.ranges)
     config, segments = read_bag(bag)
     found = identify(config, segments)
-    columns, outside = compare(found.domain, ranges)
-    print_table(columns)
+    table, outside = compare(found.domain, ranges)
+    print_table(table)
     click.echo("\n".join(found.quality()))
     if outside:
         click.echo(f"The rig lies outside the policy's training ranges in {', '.join(outside)}.")

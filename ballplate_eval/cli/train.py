@@ -1,5 +1,6 @@
 """``ballplate train``."""
 
+import json
 from pathlib import Path
 
 import click
@@ -15,6 +16,7 @@ from ballplate_eval.cli import options
 @options.config
 @click.option("--resume", is_flag=True, help="Continue the run in --out from its checkpoint.")
 @click.option("--init", help="Start from this policy file, or from `shipped`, and adapt it.")
+@click.option("--base", help="The controller to correct, by name.  [default: pid]")
 def command(
     out: Path,
     steps: int | None,
@@ -22,26 +24,28 @@ def command(
     config: Path | None,
     resume: bool,
     init: str | None,
+    base: str | None,
 ) -> None:
     """Train a residual policy with PPO."""
-    from ballplate_control.controllers.policy import SHIPPED, load_policy
-    from ballplate_control.settings import read_yaml
-    from ballplate_eval.config import load_config
+    from ballplate_control.controllers.policy import policy_in
+    from ballplate_eval.config import content_of, load_config
 
     settings = load_config(config)
-    policy = load_policy(SHIPPED if init == "shipped" else Path(init)) if init else None
+    settings = settings.changed({"training": {"base": base}}) if base else settings
+    policy = policy_in(init) if init else None
 
     from ballplate_eval.training.adapting import adapting
     from ballplate_eval.training.trainer import TrainingPlan, read_plan, start, train
 
     if policy:
-        typed = read_yaml(config).get("training") if config else None
-        settings, policy = adapting(settings, typed or {}, policy)
+        typed = (content_of(config).get("training") or {}) | {"base": settings.training.base}
+        settings, policy = adapting(settings, typed, policy)
     earlier = read_plan(out) if resume else TrainingPlan(seed=0, config=settings)
     settings = settings if config or init else earlier.config
     resolved = {
         "steps": steps or earlier.config.training.steps,
         "inputs": settings.training.features,
+        "base": base or settings.training.base,
     }
     plan = TrainingPlan(
         seed=earlier.seed if seed is None else seed, config=settings.changed({"training": resolved})
@@ -50,7 +54,12 @@ def command(
         start(out, plan, policy)
     elif plan != earlier:
         raise UserError(
-            f"{out} was started with another --steps, --seed, --config or --init; "
+            f"{out} was started with another --steps, --seed, --config, --base or --init; "
             "leave them out to resume"
         )
-    click.echo(f"Policy: {train(out)}")
+    click.echo(f"Policy: {(file := train(out))}")
+    if (base := plan.config.training.base) != "pid":
+        entry = json.dumps(
+            {"use": "residual", "base": base, "policy": str(file)}, ensure_ascii=False
+        )
+        click.echo(f"To run it, add to the settings' controllers: mine: {entry}")

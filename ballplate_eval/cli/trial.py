@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ballplate_control.errors import UserError
+from ballplate_control.errors import UserError, unknown
 from ballplate_control.requirements import require_ros
 from ballplate_eval.benchmark.request import split
 from ballplate_eval.cli import options
@@ -16,18 +16,20 @@ from ballplate_eval.cli import options
     "--out", type=options.NEW_PATH, help="A new folder.  [default: results/trial-DATE-TIME]"
 )
 @click.option(
-    "--controllers", default="pid,residual", show_default=True, help="Names, or module:Class."
+    "--controllers",
+    default="pid,residual",
+    show_default=True,
+    help="Names, also from the rig file, or module:Class.",
 )
 @click.option("--episodes", default="5", show_default=True, help="Episodes for each controller.")
-@options.from_request("seed", "reference")
+@options.from_request("baseline", "seed", "reference")
 @click.option("--seconds", default="20", show_default=True, help="An episode's length.")
 @options.namespace
 @click.option("--resume", is_flag=True, help="Go on with the trial in --out.")
 def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> None:
     """Compare controllers over seeded episodes, on a rig that you have enabled."""
-    from ballplate_control.controllers.factory import check_controller
     from ballplate_control.references.shapes import SHAPES
-    from ballplate_eval.report.page import print_report
+    from ballplate_eval.api.runs import Run
     from ballplate_eval.runtime.files import dated_name
     from ballplate_eval.trial.conclusion import conclude_trial
     from ballplate_eval.trial.trial_folder import TRIAL, Trial, TrialRequest
@@ -48,8 +50,8 @@ def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> Non
         request, finished = trial.request, trial.is_finished()
     elif (folder / TRIAL).exists():
         raise UserError(f"{folder} holds a trial; go on with --resume, or choose another --out")
-    for name in request.controllers:
-        check_controller(name)
+    if request.baseline not in ("", *request.controllers):
+        raise unknown("baseline", request.baseline, request.controllers)
     if not finished:
         require_ros()
 
@@ -59,6 +61,7 @@ def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> Non
         click.echo(f"If it stops, go on with --resume --out {folder}")
         arguments = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}", "-p", "quiet:=true"]
         run_node(lambda: TrialNode(folder, request), arguments, last=False)
-    run = conclude_trial(Trial.open(folder))
-    click.echo("\n".join(run.info.trial_notes or []))
-    print_report(run)
+    run = Run(conclude_trial(Trial.open(folder)))
+    click.echo("\n".join(run.folder.info.trial_notes or []))
+    run.report()
+    run.show()

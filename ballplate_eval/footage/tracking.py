@@ -42,8 +42,7 @@ def track(
     tracker, tally = Tracker(rig, camera), Tally()
     with ExitStack() as stack:
         rate = footage.rate if 1 <= footage.rate <= 1000 else 1 / rig.control.dt
-        size = camera.width, camera.height
-        add_frame = stack.enter_context(video(overlay, size, rate)) if overlay else None
+        add_frame = stack.enter_context(video(overlay, rate)) if overlay else None
         rows = csv.writer(stack.enter_context(out.open("x", newline="")), lineterminator="\n")
         report = stack.enter_context(progress(max(footage.count, 1)))
         rows.writerow(COLUMNS)

@@ -36,7 +36,10 @@ def fit_arm(control: ControlSettings, segment: Segment, path: BallPath) -> ArmFi
     motion = np.abs(np.diff(path.tilt(times), axis=0)).sum(axis=1).cumsum()
     first = int((motion[ticks:] - motion[:-ticks]).argmax()) if len(motion) > ticks else 0
     times, delays = times[first : first + ticks], np.arange(0, DELAY_S, dt)
-    tilt, command = path.tilt(times), limit_norm(segment.command[:, 0], control.tilt_limit_rad)
+    tilt, command = (
+        path.tilt(times),
+        limit_norm(segment.trace.command[:, 0], control.tilt_limit_rad),
+    )
     commands = np.stack([interpolated(command, path.times, times - each) for each in delays], 1)
     guesses = np.tile([0.15, 0.002], (len(delays), 1))
     for _ in range(8):

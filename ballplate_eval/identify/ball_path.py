@@ -22,7 +22,7 @@ class BallPath:
 
     def __init__(self, rig: Rig, segment: Segment) -> None:
         self._radius, self._tick_times = rig.ball.radius_m, segment.times
-        self._tilt, self.measured = segment.trace.tilt[:, 0], segment.measured[:, 0]
+        self._tilt, self.measured = segment.trace.tilt[:, 0], segment.trace.measured[:, 0]
         # A tick is stamped when its picture arrives. The pictures themselves are evenly spaced.
         even = rig.control.dt * np.arange(len(segment.times))
         times = even + median_filter(segment.times - even, 15, mode="nearest")

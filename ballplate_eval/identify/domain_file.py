@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import pandas as pd
+
 from ballplate_eval.config import Config, write_config
 from ballplate_sim.domains import LIMITS, Domain
 
@@ -12,8 +14,8 @@ SPREAD = 1.5
 
 def compare(
     values: Mapping[str, float], ranges: Mapping[str, tuple[float, float]]
-) -> tuple[dict[str, list[str]], list[str]]:
-    """A table's columns, and the keys that lie outside the ranges."""
+) -> tuple[pd.DataFrame, list[str]]:
+    """A table, and the keys that lie outside the ranges."""
     outside = [
         key for key, value in values.items() if not ranges[key][0] <= value <= ranges[key][1]
     ]
@@ -23,7 +25,7 @@ def compare(
         "Trained for": ["{:g} to {:g}".format(*ranges[key]) for key in values],
         "Inside": ["no" if key in outside else "yes" for key in values],
     }
-    return columns, outside
+    return pd.DataFrame(columns), outside
 
 
 def write_domain_file(path: Path, name: str, values: Mapping[str, float], rig: Config) -> None:

@@ -16,6 +16,14 @@ from ballplate_control.nodes.common.base import BaseNode
 from ballplate_eval.bags.storage import BagWriter
 from ballplate_eval.benchmark.plan import Plan
 
+#: Where the messages hold each signal.
+_FIELDS = {
+    m.BALL_TRUTH: {"ball": "position"},
+    m.PLATE_STATE: {"tilt": "position"},
+    m.BALL_STATE: {"measured": "effort", "estimate": "position", "velocity": "velocity"},
+    m.TILT_COMMAND: {"command": "position"},
+}
+
 
 class BatchRecorder:
     """Its subscriptions are polled. Always :meth:`close_bag` at the end."""
@@ -26,8 +34,8 @@ class BatchRecorder:
         self._bag: BagWriter | None = None
         #: How many of the batch's ticks each topic has delivered.
         self.received: dict[m.Topic, int] = {}
-        #: The true ball and the plate's tilt, ``(ticks, lanes, 2)``.
-        self.positions: dict[m.Topic, Array] = {}
+        #: By their names in a trace, each ``(ticks, lanes, 2)``.
+        self.signals: dict[str, Array] = {}
         for topic in self._topics("residual"):
             node.subscribe(topic, partial(self._on_message, topic), raw=True, polled=True)
 
@@ -36,7 +44,7 @@ class BatchRecorder:
         self._episode = episode
         self.received = dict.fromkeys(self._topics(episode.controller), 0)
         shape = (episode.ticks, len(episode.seeds), 2)
-        self.positions = {m.BALL_TRUTH: np.empty(shape), m.PLATE_STATE: np.empty(shape)}
+        self.signals = {name: np.empty(shape) for each in _FIELDS.values() for name in each}
         if self._bag:
             for topic, message in announcements.items():
                 self._bag.write(topic.name, episode.start_ns, serialize_message(message))
@@ -66,9 +74,10 @@ class BatchRecorder:
         # What is left of an abandoned probe, or comes twice, is not this tick's.
         if episode is None or episode.tick_at(stamp) != self.received.get(topic):
             return
-        if topic in self.positions:
+        if topic in _FIELDS:
             message = deserialize_message(serialized, topic.type)
-            self.positions[topic][self.received[topic]] = m.pairs(message.position)
+            for name, field in _FIELDS[topic].items():
+                self.signals[name][self.received[topic]] = m.pairs(getattr(message, field))
         self.received[topic] += 1
         if self._bag:
             self._bag.write(topic.name, stamp, serialized)

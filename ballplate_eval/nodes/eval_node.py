@@ -9,6 +9,7 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 from std_msgs.msg import String
 
+from ballplate_control.arrays import limit_norm
 from ballplate_control.controllers.user_class import ControllerError
 from ballplate_control.episode import Episode
 from ballplate_control.errors import INTERRUPTED, UserError
@@ -17,14 +18,15 @@ from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.nodes.common.running import run_node
 from ballplate_control.references.lookup import find_shape
 from ballplate_control.references.shapes import References
-from ballplate_eval.benchmark.metrics import Trace
+from ballplate_eval.api.runs import Run, conclude, shown
+from ballplate_eval.benchmark.own_metrics import load_metrics
 from ballplate_eval.benchmark.plan import Batch, make_plan
 from ballplate_eval.benchmark.request import Request, split
-from ballplate_eval.benchmark.results import Results
+from ballplate_eval.benchmark.results import Results, new_folder
 from ballplate_eval.benchmark.run import run_plan
 from ballplate_eval.benchmark.run_folder import cell_name
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.nodes.batch_recorder import BatchRecorder
-from ballplate_eval.report.page import conclude
 from ballplate_eval.runtime.watchdog import STALL_S, START_S, Watchdog
 from ballplate_sim.domains import BatchDomain
 
@@ -46,7 +48,9 @@ class EvalNode(BaseNode):
             **json.loads(self.option("request", "{}", "Arguments, as JSON."))
         )
         peers = split(self.option("peers", "", "The nodes that must stay alive."))
-        self._plan, self._policies = make_plan(self._request)
+        self._reports = self.option("report", True, "Whether to write and print the report.")
+        self._plan, self._controllers = make_plan(self._request)
+        self._metrics = load_metrics(self._request.metrics)
         self._watchdog, self._recorder = Watchdog(peers), BatchRecorder(self, self._plan)
         self._next_stamp_ns, self._probed = 10**9, ""
         self._error: ControllerError | None = None
@@ -58,7 +62,8 @@ class EvalNode(BaseNode):
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Run the whole plan."""
         self._executor = executor
-        self._results = Results(self._request.out, self._plan, self._policies, graph=True)
+        out = new_folder(self._request.out)
+        self._results = Results(out, self._plan, self._controllers, graph=True)
         try:
             run_plan(self._results, self._run_batch, by_cell=True)
         except Interrupted:
@@ -66,7 +71,8 @@ class EvalNode(BaseNode):
             sys.exit(INTERRUPTED)
         finally:
             self._recorder.close_bag()
-        conclude(self._results)
+        if self._reports:
+            shown(lambda: conclude(Run(self._results), self._metrics))
 
     def _run_batch(self, batch: Batch) -> Trace:
         if batch.example or self._probed != batch.controller:
@@ -79,11 +85,12 @@ class EvalNode(BaseNode):
         episode = self._begin(batch, config.episode.ticks)
         if not self._wait(episode, STALL_S + 2):
             raise ControllerError(batch.controller, "stalled: no tilt/command came")
-        references = References([find_shape(batch.reference, config.plate)], batch.seeds)
+        references = References(find_shape(batch.reference, config.plate), batch.seeds)
         times = np.arange(episode.ticks) * config.control.dt
         reference = references.preview(np.zeros(len(batch.draws)), times).position
-        ball, tilt = (self._recorder.positions[each] for each in (m.BALL_TRUTH, m.PLATE_STATE))
-        return Trace(ball, reference.swapaxes(0, 1), tilt)
+        trace = Trace(reference=reference.swapaxes(0, 1), **self._recorder.signals)
+        trace.command = limit_norm(trace.command, config.control.tilt_limit_rad)
+        return trace
 
     def _probe(self, controller: str) -> None:
         """Send two-tick episodes until one comes back whole: then every link is known to work."""

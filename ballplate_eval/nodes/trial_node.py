@@ -9,11 +9,14 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.serialization import serialize_message
 from std_msgs.msg import String
 
-from ballplate_control.controllers.policy import SHIPPED, policy_label
+from ballplate_control.controllers.named import expand
+from ballplate_control.controllers.policy import policy_label, policy_path
+from ballplate_control.episode import Labels
 from ballplate_control.errors import UserError
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.references.live import episode_label
+from ballplate_control.rig import Rig
 from ballplate_eval.nodes.remote_rig import PATIENCE_S, RemoteRig
 from ballplate_eval.nodes.rig_recording import RigRecording
 from ballplate_eval.trial.trial_folder import Trial, TrialRequest
@@ -40,11 +43,12 @@ class TrialNode(BaseNode):
         rig = remote.settings()
         names = ("controller", "scale", "afresh")
         *before, file = remote.get("residual_node", *names, "policy")
-        policy = Path(file or SHIPPED).expanduser()
+        policy = policy_path(file)
         if not policy.is_file():
             raise UserError(f"{file} is not here; run the trial where the rig was launched")
         trial = Trial.begin(self._folder, self._request, rig, policy)
-        self._policy, self._scale = policy_label(file), rig.section("residual").scale
+        self._scale = rig.section("residual").scale
+        self._wanted = {name: self._labels(name, rig, file) for name in self._request.controllers}
         self._recording = RigRecording(self, rig)
         try:
             remote.set("reference_node", shape="hold", target=[0.0, 0.0])
@@ -54,6 +58,18 @@ class TrialNode(BaseNode):
             with suppress(UserError):  # the rig may have been ended
                 remote.set("reference_node", episode_seed=-1)
                 remote.set("residual_node", **dict(zip(names, before, strict=True)))
+
+    def _labels(self, name: str, rig: Rig, file: str) -> Labels:
+        """What the rig is to announce while this controller runs."""
+        use, given = expand(name, rig.controllers)
+        if use != "residual":
+            return {"controller": name}
+        policy = policy_label(file if name == "residual" else given.get("policy", ""))
+        return {
+            "controller": name,
+            "scale": min(self._scale, given.get("scale", 1)),
+            "policy": policy,
+        }
 
     def _run_episodes(self, trial: Trial) -> None:
         total, spoilt = len(trial.order), 0
@@ -77,9 +93,7 @@ class TrialNode(BaseNode):
         self._centre()
         remote.set("residual_node", controller=controller, scale=self._scale, afresh=True)
         self._centre()
-        wanted = {"controller": controller} | (
-            {"scale": self._scale, "policy": self._policy} if controller == "residual" else {}
-        )
+        wanted = self._wanted[controller]
         if not remote.wait(lambda: wanted.items() <= remote.labels.items(), PATIENCE_S):
             raise UserError(
                 f"the rig should run {wanted}, but runs {remote.labels}; "

@@ -1,130 +1,87 @@
-"""The report's figures."""
+"""The report's figures. ``style.images`` draws them."""
 
-import io
-from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
-from typing import Any, ParamSpec
+from collections.abc import Mapping
+from itertools import cycle
 
-import matplotlib
 import numpy as np
-from matplotlib.axes import Axes
+import pandas as pd
 from matplotlib.figure import Figure
 
 from ballplate_control.controllers.policy import PolicyInfo
-from ballplate_eval.benchmark.metrics import Row, Trace
+from ballplate_eval.benchmark.metrics import Metric
+from ballplate_eval.benchmark.trace import Trace
+from ballplate_eval.report.style import MARKERS, WIDTH, legend_above, legible, plain_log
 
-P = ParamSpec("P")
-
-#: Okabe and Ito's colours, which stay apart for colour-blind readers.
-COLOURS = ("#D55E00", "#0072B2", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#555555")
-#: A bar chart shows at most this many domains; the table holds them all.
+#: A chart shows at most this many domains; the table holds them all.
 MAX_DOMAINS = 60
-_STYLE: Any = {
-    "text.parse_math": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e4e4e4",
-    "legend.frameon": False,
-    "figure.constrained_layout.use": True,
-}
+#: A drawn line has at most about this many points.
+MAX_POINTS = 3000
 
 
-def png(draw: Callable[P, Figure]) -> Callable[P, bytes]:
-    """Draw in the report's style, and give the image."""
-
-    @wraps(draw)
-    def render(*arguments: P.args, **keywords: P.kwargs) -> bytes:
-        image = io.BytesIO()
-        with matplotlib.rc_context(_STYLE):
-            draw(*arguments, **keywords).savefig(image, format="png", dpi=110)
-        return image.getvalue()
-
-    return render
-
-
-def colours(controllers: Sequence[str]) -> dict[str, str]:
-    """Each controller's colour, the same in every figure."""
-    return {name: COLOURS[index % len(COLOURS)] for index, name in enumerate(controllers)}
-
-
-def legend_above(
-    figure: Figure, handles: Sequence[Any], labels: list[str], columns: int = 5
-) -> None:
-    """A legend with room of its own. Matplotlib 3.6 has no ``loc="outside ..."``."""
-    legend = figure.legend(handles, labels, loc="upper center", ncols=columns)
-    layout: Any = figure.get_layout_engine()
-    layout.set(rect=(0, 0, 1, legend.get_window_extent().y0 / figure.bbox.height))
-
-
-@png
-def bars(summary: Sequence[Row], colour: Mapping[str, str]) -> Figure:
-    """Drop rate and RMSE per domain, with their intervals."""
-    domains = list(dict.fromkeys(str(row["domain"]) for row in summary))[:MAX_DOMAINS]
-    figure = Figure(figsize=(9, min(40, 1.3 + len(domains) * (0.12 + 0.15 * len(colour)))))
-    left, right = figure.subplots(1, 2, sharey=True)
-    height = 0.8 / len(colour)
-    for axes, metric, factor, label in (
-        (left, "drop_rate", 100, "Dropped balls, %"),
-        (right, "rmse_m", 1000, "RMSE, mm"),
-    ):
-        for index, (name, shade) in enumerate(colour.items()):
-            rows = [
-                row for row in summary if row["controller"] == name and row["domain"] in domains
-            ]
-            place = [
-                domains.index(str(row["domain"])) - 0.4 + (index + 0.5) * height for row in rows
-            ]
-            value, low, high = (
-                factor * np.array([row[metric + end] for row in rows])
-                for end in ("", "_low", "_high")
-            )
-            axes.barh(place, value, height, color=shade, label=name)
-            axes.hlines(place, low, high, color="#333333", linewidth=0.9)
-        axes.set(xlabel=label, xlim=(0, None))
-        axes.grid(axis="x")
-    left.set_yticks(range(len(domains)), domains)
-    left.invert_yaxis()
-    legend_above(figure, left.containers, list(colour), columns=4)
+def by_domain(rows: pd.DataFrame, column: str, metric: Metric, colour: Mapping[str, str]) -> Figure:
+    """One column of a summary, with its intervals."""
+    domains = list(rows["domain"].unique()[:MAX_DOMAINS])
+    ticks, labels, (heading,) = legible(domains, 18), legible(colour), legible([metric.heading], 45)
+    band = max(0.11 + 0.075 * len(colour), 0.14 * max(len(t.splitlines()) for t in ticks))
+    figure = Figure(figsize=(WIDTH, min(40, 0.65 + band * len(domains))))
+    axes, handles = figure.subplots(), []
+    for index, ((name, shade), marker) in enumerate(zip(colour.items(), cycle(MARKERS))):
+        own = rows[rows["controller"] == name].set_index("domain").reindex(domains)
+        value, low, high = metric.factor * own[[column + e for e in ("", "_low", "_high")]].values.T
+        place = np.arange(len(domains)) + 0.76 * ((index + 0.5) / len(colour) - 0.5)
+        axes.hlines(place, low, high, color=shade, linewidth=1.1)
+        handles += axes.plot(value, place, marker, color=shade, markersize=4, clip_on=False)
+    for row in range(1, len(domains), 2):
+        axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)
+    values = metric.factor * rows[column].dropna()
+    if metric.spans_decades and values.min() > 0:
+        axes.set_xlim(values.min() / 1.5, values.max() * 1.5)
+        axes.set_xscale("log")
+        plain_log(axes.xaxis)
+    elif rows[f"{column}_low"].min() >= 0:
+        axes.set_xlim(left=0)
+    axes.set(xlabel=heading, ylim=(len(domains) - 0.5, -0.5))
+    axes.set_yticks(range(len(domains)), ticks)
+    axes.tick_params(axis="y", length=0, pad=6)
+    axes.grid(axis="x")
+    legend_above(figure, handles, labels)
     return figure
 
 
-@png
 def paths(traces: Mapping[str, Trace], colour: Mapping[str, str], rate_hz: float) -> Figure:
-    """Each path over the reference, and its distance from it over time."""
-    figure = Figure(figsize=(9, 4))
-    plane, timeline = figure.subplots(1, 2, width_ratios=(1, 1.25))
+    """Each path over the reference, and its distance from it over time. A cross is a drop."""
+    labels, figure = legible(["reference", *traces]), Figure(figsize=(WIDTH, 5.4))
+    plane, timeline = figure.subplots(2, height_ratios=(1.7, 1))
     reference = 1000 * next(iter(traces.values())).reference[:, 0]
-    plane.plot(
-        *reference.T, color="black", linestyle="--", linewidth=1, label="reference", zorder=3
-    )
+    stride = len(reference) // MAX_POINTS + 1
+    dot = {"marker": "+", "markevery": [0]}
+    handles = plane.plot(*reference[::stride].T, color="#cfcfcf", linewidth=3.5, mec="black", **dot)
     for name, trace in traces.items():
-        plane.plot(*(1000 * trace.ball[:, 0]).T, color=colour[name], linewidth=1.3, label=name)
-        distance = 1000 * np.linalg.norm(trace.ball - trace.reference, axis=2)[:, 0]
-        timeline.plot(
-            np.arange(len(distance)) / rate_hz, distance, color=colour[name], linewidth=1.1
-        )
+        ball = 1000 * trace.ball[:, 0]
+        distance, times = np.hypot(*(ball - reference).T), np.arange(len(ball)) / rate_hz
+        handles += plane.plot(*ball[::stride].T, color=colour[name], linewidth=1.1)
+        timeline.plot(times[::stride], distance[::stride], color=colour[name], linewidth=0.9)
+        if (last := np.isfinite(distance).sum() - 1) < len(ball) - 1:
+            plane.plot(*ball[last], "x", color=colour[name])
+            timeline.plot(times[last], distance[last], "x", color=colour[name])
     plane.set(xlabel="x, mm", ylabel="y, mm")
     plane.set_aspect("equal", adjustable="datalim")
-    timeline.set(xlabel="Time, s", ylabel="Distance to the reference, mm", ylim=(0, None))
-    _finish(figure, timeline, plane)
+    timeline.set(xlabel="Time, s", ylabel="Distance, mm", xlim=(0, len(reference) / rate_hz))
+    timeline.set(ylim=(0.3, 500), yscale="log")
+    plain_log(timeline.yaxis)
+    timeline.grid()
+    legend_above(figure, handles, labels)
     return figure
 
 
-@png
 def training(policies: Mapping[str, PolicyInfo], colour: Mapping[str, str]) -> Figure:
     """Each policy's reward as it trained."""
-    figure = Figure(figsize=(9, 2.8))
+    labels, figure = legible(policies), Figure(figsize=(WIDTH, 2.2))
     axes = figure.subplots()
     for name, info in policies.items():
         steps, reward = np.reshape(info.curve, (-1, 2)).T
-        axes.plot(steps / 1e6, reward, color=colour[name], linewidth=1.2, label=name)
+        axes.plot(steps / 1e6, reward, color=colour[name], linewidth=1.2)
     axes.set(xlabel="Training steps, millions", ylabel="Mean reward a tick", xlim=(0, None))
-    _finish(figure, axes, axes)
+    axes.grid()
+    legend_above(figure, list(axes.lines), labels)
     return figure
-
-
-def _finish(figure: Figure, gridded: Axes, labelled: Axes) -> None:
-    gridded.grid()
-    labels = [str(line.get_label()) for line in labelled.lines]
-    legend_above(figure, labelled.lines, labels)

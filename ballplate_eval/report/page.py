@@ -1,104 +1,88 @@
-"""``report.html`` and ``summary.csv``, from what a run's folder holds."""
+"""What the reports of runs and of sweeps share: their tables' files, and the page."""
 
 import base64
 import shlex
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import jinja2
-import numpy as np
+import pandas as pd
 import yaml
+from matplotlib.figure import Figure
 
-from ballplate_control.arrays import Array
-from ballplate_control.controllers.policy import load_policy
-from ballplate_eval.benchmark.csv_rows import to_csv
-from ballplate_eval.benchmark.metrics import Row
-from ballplate_eval.benchmark.results import Results
-from ballplate_eval.benchmark.run_folder import EPISODES, SUMMARY, RunFolder, cell_name
-from ballplate_eval.benchmark.statistics import by_cell, summarize
-from ballplate_eval.config import differences
-from ballplate_eval.report import figures
-from ballplate_eval.report.tables import print_table, readable
+from ballplate_eval.benchmark.csv_files import to_csv
+from ballplate_eval.benchmark.statistics import Comparison
+from ballplate_eval.report.markup import to_latex, to_markdown
+from ballplate_eval.report.style import images
+from ballplate_eval.report.tables import MINUS, all_rows, readable
+from ballplate_eval.report.verdict import table_note, verdict
 from ballplate_eval.runtime.files import replace_file
 
-#: A drawn path has at most about this many points.
-PATH_POINTS = 300
+PAGE = "report.html"
 
 
-def print_report(run: RunFolder) -> None:
-    """Write the report, and print its table and path."""
-    print_table(readable(write_report(run)))
-    print(f"Report: {run.path / 'report.html'}")
+@dataclass(frozen=True)
+class Picture:
+    """A figure on the page."""
+
+    caption: str
+    draw: Callable[[], Figure]
 
 
-def conclude(results: Results) -> None:
-    """End a benchmark: report its finished cells, then raise if a controller failed."""
-    if (results.path / EPISODES).exists():
-        print_report(results)
-    results.finish()
+def write_tables(folder: Path, comparison: Comparison, summary: pd.DataFrame) -> None:
+    """Write the summary and the overall rows: as CSV, LaTeX and Markdown."""
+    replace_file(folder / "summary.csv", to_csv(summary))
+    replace_file(folder / "overall.csv", to_csv(comparison.overall))
+    for name, rows in (("table", all_rows(comparison)), ("overall", comparison.overall)):
+        table, note = readable(comparison, rows), table_note(comparison)
+        replace_file(folder / f"{name}.tex", to_latex(table, note).encode())
+        replace_file(folder / f"{name}.md", to_markdown(table, note).encode())
 
 
-def write_report(run: RunFolder) -> list[Row]:
-    """Write the summary, the figures and the page. Gives the summary."""
-    order = {name: index for index, name in enumerate(run.plan.domains)}
-    episodes = sorted(run.episodes(), key=lambda row: order.get(str(row["domain"]), len(order)))
-    summary = summarize(episodes)
-    replace_file(run.path / SUMMARY, to_csv(summary))
-    colour = figures.colours(list(dict.fromkeys(str(row["controller"]) for row in summary)))
-    images = _figures(run, summary, colour)
-    (run.path / "figures").mkdir(exist_ok=True)
-    for name, image in images.items():
-        replace_file(run.path / "figures" / f"{name}.png", image)
-    columns = readable(summary)
-    worst = [_worst(run, rows) for rows in by_cell(episodes).values()]
-    loader = jinja2.PackageLoader(__package__, ".")
-    template = jinja2.Environment(loader=loader, autoescape=True).get_template("page.html.jinja")
-    changes = differences(run.plan.config)
-    page = template.render(
-        info=run.info,
-        plan=run.plan,
-        images={name: base64.b64encode(image).decode() for name, image in images.items()},
-        headings=columns,
-        rows=list(zip(zip(*columns.values(), strict=True), worst, strict=True)),
-        colour=colour,
-        edge=round(500 * run.plan.config.plate.size_m),
-        changes=yaml.safe_dump(changes, sort_keys=False, allow_unicode=True) if changes else "",
+def write_page(
+    folder: Path,
+    template: str,
+    comparison: Comparison,
+    pictures: Mapping[str, Picture],
+    **context: Any,
+) -> None:
+    """Write each figure as PNG and PDF, and the page that holds them."""
+    (folder / "figures").mkdir(exist_ok=True)
+    figures = {}
+    for name, picture in pictures.items():
+        files = images(picture.draw)
+        for kind, content in files.items():
+            replace_file(folder / "figures" / f"{name}.{kind}", content)
+        figures[name] = {"caption": picture.caption, "png": base64.b64encode(files["png"]).decode()}
+    environment = jinja2.Environment(loader=jinja2.PackageLoader(__package__, "."), autoescape=True)
+    environment.filters["yaml"] = lambda value: yaml.safe_dump(
+        value, sort_keys=False, allow_unicode=True, default_flow_style=None
     )
-    replace_file(run.path / "report.html", page.encode())
-    return summary
+    page = environment.get_template(template).render(
+        verdict=verdict(comparison),
+        note=table_note(comparison),
+        minus=MINUS,
+        noun=comparison.noun,
+        overall=readable(comparison, comparison.overall),
+        cells=readable(comparison, comparison.summary),
+        figures=figures,
+        **context,
+    )
+    replace_file(folder / PAGE, page.encode())
 
 
-def _figures(run: RunFolder, summary: Sequence[Row], colour: dict[str, str]) -> dict[str, bytes]:
-    images = {"domains": figures.bars(summary, colour)}
-    traces = {
-        name: run.trace(None, name, run.plan.options.seed)
-        for name in colour
-        if run.trace_path(None, name).exists()
-    }
-    if traces:
-        images["square"] = figures.paths(traces, colour, run.plan.config.control.rate_hz)
-    files = {name: run.policy_path(name) for name in colour}
-    if policies := {name: load_policy(path).info for name, path in files.items() if path.exists()}:
-        images["training"] = figures.training(policies, colour)
-    return images
-
-
-def _worst(run: RunFolder, rows: Sequence[Row]) -> dict[str, Any]:
-    """A cell's earliest drop, or else its largest RMSE."""
-    row = max(rows, key=lambda row: (row["dropped"], -int(row["steps"]), row["rmse_m"]))
-    domain, controller, seed = str(row["domain"]), str(row["controller"]), int(row["seed"])
-    trace = run.trace(domain, controller, seed)
-    replay = ["ballplate", "replay", str(run.path), f"--domain={domain}", f"--seed={seed}"]
-    return row | {
-        "anchor": cell_name(domain, controller),
-        "ball": _points(trace.ball[:, 0]),
-        "reference": _points(trace.reference[:, 0]),
-        "command": shlex.join([*replay, "--out=worst.gif"]),
-    }
-
-
-def _points(path: Array) -> str:
-    """An SVG polyline in millimetres, up to the path's last point."""
-    seen = path[np.isfinite(path[:, 0])]
-    thinned = seen[:: -max(1, len(seen) // PATH_POINTS)][::-1]
-    return " ".join(f"{1000 * x:.0f},{-1000 * y:.0f}" for x, y in thinned.tolist())
+def worst_episodes(folder: Path, comparison: Comparison) -> dict[tuple[str, str], dict[Any, Any]]:
+    """Each cell's earliest drop, or else its largest RMSE, with the command that replays it."""
+    worst_first = comparison.episodes.sort_values(
+        ["dropped", "steps", "rmse_m"], ascending=[False, True, False]
+    )
+    found = {}
+    for row in (
+        worst_first.drop_duplicates(["domain", "controller"]).sort_index().to_dict("records")
+    ):
+        words = ["ballplate", "replay", str(folder), f"--domain={row['domain']}"]
+        command = shlex.join([*words, f"--seed={row['seed']}", "--out=worst.mp4"])
+        found[row["domain"], row["controller"]] = row | {"command": command}
+    return found

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import datetime
@@ -45,11 +46,16 @@ def replace_file(path: Path, content: bytes) -> None:
         os.replace(partial, path)
 
 
+def in_main_thread() -> bool:
+    """Only that one gets signals, or may handle them."""
+    return threading.current_thread() is threading.main_thread()
+
+
 @contextmanager
 def uninterrupted() -> Iterator[None]:
     """Hold Ctrl-C, SIGTERM and SIGHUP back until the block is done."""
     caught: list[int] = []
-    signals = (signal.SIGINT, *termination_signals())
+    signals = (signal.SIGINT, *termination_signals()) if in_main_thread() else ()
     previous = [signal.signal(each, lambda number, _: caught.append(number)) for each in signals]
     try:
         yield

@@ -2,31 +2,49 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from itertools import pairwise
+from fractions import Fraction
+from itertools import count, pairwise
 from pathlib import Path
 
+import av
 import cv2
 import PIL.Image
 
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.vision.images import Image
 
-CODECS = {".mp4": "mp4v", ".avi": "MJPG"}
+#: Each holds H.264.
+VIDEOS = (".mp4", ".avi", ".mkv")
 
 
 @contextmanager
-def video(path: Path, size: tuple[int, int], rate_hz: float) -> Iterator[Callable[[Image], None]]:
-    """Gives a function that adds a frame of this width and height. Memory stays constant."""
-    if path.suffix.lower() not in CODECS:
-        raise unknown("kind of video", path.name, CODECS)
-    codec = cv2.VideoWriter_fourcc(*CODECS[path.suffix.lower()])
-    writer = cv2.VideoWriter(str(path.absolute()), codec, round(rate_hz, 2), size)
-    if not writer.isOpened():
-        raise UserError(f"cannot write the video {path}; choose another path")
+def video(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
+    """Gives a function that adds a frame. All have one size. Memory stays constant."""
+    if path.suffix.lower() not in VIDEOS:
+        raise unknown("kind of video", path.name, VIDEOS)
     try:
-        yield writer.write
-    finally:
-        writer.release()
+        # With a file object, FFmpeg takes no part of the name for a protocol.
+        with path.open("xb") as file, av.open(file, "w") as container:
+            rate = Fraction(rate_hz).limit_denominator(1001)
+            stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
+            codec, numbers = stream.codec_context, count()
+            codec.pix_fmt = "yuv420p"
+
+            def add(image: Image) -> None:
+                # The colour planes have half the size, so the picture's must be even.
+                image = cv2.copyMakeBorder(image, 0, len(image) % 2, 0, image.shape[1] % 2, 0)
+                frame = av.VideoFrame.from_ndarray(image, "bgr24")
+                if not (number := next(numbers)):
+                    codec.width, codec.height = frame.width, frame.height
+                frame.pts = number
+                container.mux(stream.encode(frame))
+
+            try:
+                yield add
+            finally:
+                container.mux(stream.encode() if next(numbers) else [])
+    except av.FFmpegError as error:
+        raise UserError(f"cannot write the video {path}: {error.strerror}") from None
 
 
 @contextmanager

@@ -1,16 +1,20 @@
 """The benchmark's metrics and plots for a bag."""
 
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from ballplate_control.errors import UserError
 from ballplate_eval.bags.recording import Segment, read_bag
-from ballplate_eval.benchmark.csv_rows import to_csv
-from ballplate_eval.benchmark.metrics import Row, Trace, score
+from ballplate_eval.benchmark.csv_files import to_csv
+from ballplate_eval.benchmark.metrics import Row, score
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
 from ballplate_eval.report import figures
+from ballplate_eval.report.style import colours, images
 from ballplate_eval.runtime.files import replace_file
 from ballplate_eval.score.stretches import Response, response_of, stretches
 
@@ -28,10 +32,12 @@ def score_bag(bag: Path, out: Path) -> tuple[list[Row], Response]:
         raise UserError(f"{bag} holds no episode: the ball was not seen while the arm was enabled")
     out.mkdir(parents=True, exist_ok=True)
     rows = [row for row, _ in scored]
-    replace_file(out / "episodes.csv", to_csv(rows))
+    replace_file(out / "episodes.csv", to_csv(pd.DataFrame(rows)))
     for row, trace in sorted(scored, key=lambda each: -float(each[0]["rmse_m"]))[:PLOTS]:
         label, later = f"ball ({row['source']})", f"_{row['stretch']}" if row.get("stretch") else ""
-        image = figures.paths({label: trace}, figures.colours([label]), rate)
+        image = images(partial(figures.paths, {label: trace}, colours([label]), rate), ["png"])[
+            "png"
+        ]
         replace_file(out / f"episode_{row['seed']}{later}.png", image)
     return rows, response
 
@@ -48,9 +54,8 @@ def _score(config: Config, segment: Segment, response: Response) -> Iterator[tup
         ]
 
     if segment.seeded:
-        parts = segment.trace.ball, segment.trace.reference, segment.trace.tilt
         for lane, row in enumerate(rows(segment.trace)):
-            yield row, Trace(*(part[:, lane, None] for part in parts))
+            yield row, segment.trace[:, lane : lane + 1]
         return
     for number, stretch in enumerate(stretches(config, segment, response)):
         labels = {key: stretch.labels.get(key, "") for key in LABELS}

@@ -1,7 +1,7 @@
 """A rig's run, cut wherever what ran was changed, with the ball where it was at each tick."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from ballplate_control.arrays import Array
 from ballplate_control.episode import Labels
 from ballplate_control.rig import Rig
 from ballplate_eval.bags.recording import Segment
-from ballplate_eval.benchmark.metrics import Trace
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.identify.ball_fit import GAIN, LATENCY, fit_ball
 from ballplate_eval.identify.ball_path import FEWEST, BallPath
 from ballplate_eval.identify.fit import MAX_LATENCY_ERROR_S
@@ -67,7 +67,7 @@ def stretches(rig: Rig, segment: Segment, response: Response) -> list[Stretch]:
     for start, end in zip(starts, [*list(starts)[1:], len(ball)], strict=True):
         part = slice(start, min(end, len(ball)))
         if np.isfinite(ball[part]).any():
-            trace = Trace(ball[part], segment.trace.reference[part], segment.trace.tilt[part])
+            trace = replace(segment.trace[part], ball=ball[part])
             found.append(Stretch(float(segment.times[start]), starts[start], trace))
     return found
 

@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 from pydantic import BaseModel
@@ -15,16 +15,30 @@ MAX_POINTS = 1000
 _FORMS = "KEY=LOW:HIGH:COUNT or KEY=A,B,C"
 
 
+#: Each key's values; or each axis as it is typed.
+GivenGrid = Mapping[str, Iterable[float]] | Sequence[str] | str
+
+
 class Axis(BaseModel):
-    """A domain key and its values, in rising order."""
+    """A domain key or ``NAME.parameter``, and its values in rising order."""
 
     key: str
     values: list[float]
 
+    @property
+    def controller(self) -> str:
+        """Whose parameter it is; empty for a domain key."""
+        return self.key.rpartition(".")[0]
 
-def parse_axes(texts: Sequence[str]) -> list[Axis]:
-    """One or two axes, as they were typed."""
-    axes = [_parse_axis(text) for text in texts]
+
+def parse_axes(grid: GivenGrid) -> list[Axis]:
+    """One or two axes."""
+    if isinstance(grid, Mapping):
+        grid = [f"{key}={','.join(map(str, np.ravel(values)))}" for key, values in grid.items()]  # type: ignore[call-overload]
+    axes = [_parse_axis(text) for text in ([grid] if isinstance(grid, str) else grid)]
+    for axis in axes:
+        if not np.isfinite(axis.values).all():
+            raise UserError(f"{axis.key}: the values should be finite")
     if not 1 <= len(axes) <= 2 or len({axis.key for axis in axes}) < len(axes):
         raise UserError(f"give one or two different keys, each as {_FORMS}")
     if math.prod(len(axis.values) for axis in axes) > MAX_POINTS:
@@ -34,8 +48,8 @@ def parse_axes(texts: Sequence[str]) -> list[Axis]:
 
 def _parse_axis(text: str) -> Axis:
     key, _, values = text.partition("=")
-    if key not in KEYS:
-        raise unknown("domain key", key, KEYS)
+    if key not in KEYS and "." not in key:
+        raise unknown("domain key", key, [*KEYS, "NAME.parameter"])
     try:
         if ":" not in values:
             return Axis(key=key, values=sorted({float(value) for value in values.split(",")}))
@@ -65,6 +79,9 @@ def grid_plan(plan: Plan, axes: Sequence[Axis]) -> Plan:
     if len(plan.domains) != 1:
         raise UserError("a sweep starts from one domain")
     base = plan.config.domains[plan.domains[0]]
-    domains = {name: base.changed(point, "grid") for name, point in points(axes).items()}
+    domains = {
+        name: base.changed({key: point[key] for key in point.keys() & set(KEYS)}, "grid")
+        for name, point in points(axes).items()
+    }
     config = plan.config.model_copy(update={"domains": domains})
     return check_size(plan.model_copy(update={"domains": list(domains), "config": config}))

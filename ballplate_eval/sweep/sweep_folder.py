@@ -1,118 +1,106 @@
-"""Running a sweep in parts, each saved as it finishes, so that it can resume."""
+"""A sweep's folder, as it is read."""
 
 import json
-import shutil
-import sys
-from collections.abc import Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
-from itertools import islice
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from ballplate_control.controllers.policy import Policy
-from ballplate_control.controllers.user_class import ControllerError
-from ballplate_control.errors import UserError
-from ballplate_eval.benchmark.csv_rows import to_csv
-from ballplate_eval.benchmark.episodes import read_episodes
-from ballplate_eval.benchmark.metrics import Row
+import pandas as pd
+
+from ballplate_control.controllers.factory import Classes, blueprint
+from ballplate_control.controllers.policy import Policy, load_policy
+from ballplate_control.errors import UserError, unknown
+from ballplate_eval.benchmark.csv_files import read_episodes
+from ballplate_eval.benchmark.episodes import episode_rows
 from ballplate_eval.benchmark.plan import Batch, Plan
-from ballplate_eval.benchmark.run import run_batches
-from ballplate_eval.benchmark.run_folder import EPISODES, SUMMARY, file_name
-from ballplate_eval.benchmark.statistics import summarize
-from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file
-from ballplate_eval.runtime.progress import progress
+from ballplate_eval.benchmark.run_folder import EPISODES, REFERENCE, policy_copy
+from ballplate_eval.benchmark.statistics import Comparison
+from ballplate_eval.benchmark.trace import Trace
+from ballplate_eval.runtime.files import replace_file
 from ballplate_eval.sweep.grid import Axis, points
-from ballplate_eval.sweep.identity import require_same, sweep_info
-from ballplate_eval.sweep.maps import draw_maps
-from ballplate_sim.domains import completed
+from ballplate_eval.sweep.variants import configured
+from ballplate_sim.domains import Domain, draw
 
-INFO = "sweep.json"
+FORMAT_VERSION, SWEEP = 1, "sweep.json"
 
 
-class Sweep:
-    """A sweep's folder. Opening it again with the same arguments resumes it."""
+@dataclass(frozen=True)
+class SweepFolder:
+    """``info`` is the content of ``sweep.json``."""
 
-    def __init__(
-        self, path: Path, plan: Plan, axes: Sequence[Axis], policies: Mapping[str, Policy]
-    ) -> None:
-        self._path, self._plan, self._axes, self._policies = path, plan, axes, policies
-        self._parts, self._failures = path / "parts", dict[str, str]()
-        info = sweep_info(plan, axes, policies)
-        if (path / INFO).is_file():
-            changed = require_same(path / INFO, info)
-            if (path / EPISODES).exists() and not self._parts.exists():
-                raise UserError(f"the sweep in {path} has finished; choose another --out")
-            self._set_aside(changed)
-        else:
-            claim_folder(path, INFO)
-        replace_file(path / INFO, json.dumps(info, indent=1).encode())
-        self._parts.mkdir(exist_ok=True)
+    path: Path
+    info: dict[str, Any]
+    plan: Plan
+    axes: list[Axis]
 
-    def run(self, workers: Executor, width: int) -> None:
-        """Run the parts that are missing. ``width`` is how many the workers take at once."""
-        # Workers need none of the grid's domains: each batch carries its own draws.
-        config = self._plan.config.model_copy(update={"domains": {}})
-        running: dict[Future[list[Row]], tuple[Path, Batch]] = {}
-        self._done, waiting = 0, self._missing()
-        with progress(self._plan.episodes) as report:
-            while True:
-                for path, batch in islice(waiting, 2 * width - len(running)):
-                    policy = self._policies.get(batch.controller)
-                    running[workers.submit(run_batches, [batch], config, policy)] = path, batch
-                if not running:
-                    break
-                for future in wait(running, return_when=FIRST_COMPLETED).done:
-                    self._save(future, *running.pop(future))
-                report(self._done, f"{self._done:,} of {self._plan.episodes:,} episodes")
-
-    def finish(self) -> list[Row]:
-        """Write the tables and the maps. Gives the summary; raises if a controller failed."""
-        names = [name for name in self._plan.controllers if name not in self._failures]
-        parts = [path for name in names for path in self._parts_of(name)]
-        episodes, grid = [row for path in parts for row in read_episodes(path)], points(self._axes)
-        summary = [row | grid[str(row["domain"])] for row in summarize(episodes)]
-        if summary:
-            replace_file(self._path / EPISODES, to_csv(episodes))
-            replace_file(self._path / SUMMARY, to_csv(summary))
-            ranges = {
-                name: completed(policy.info.ranges) for name, policy in self._policies.items()
-            }
-            replace_file(self._path / "maps.png", draw_maps(summary, self._axes, ranges))
-        if self._failures:
-            problems = "\n".join(self._failures.values())
-            raise UserError(f"{problems}\nThe other controllers' results are kept in {self._path}")
-        shutil.rmtree(self._parts)
-        return summary
-
-    def _set_aside(self, controllers: Sequence[str]) -> None:
-        """Keep these controllers' parts, but run them again."""
-        folder = self._path / f"superseded-{dated_name()}"
-        for name in controllers:
-            if parts := self._parts_of(name):
-                folder.mkdir(exist_ok=True)
-                shutil.copy(self._path / INFO, folder)
-                for part in parts:
-                    part.rename(folder / part.name)
-                print(
-                    f"This release has changed {name}, so it runs again. "
-                    f"Its earlier parts are in {folder}",
-                    file=sys.stderr,
-                )
-
-    def _parts_of(self, controller: str) -> list[Path]:
-        return sorted(self._parts.glob(f"{file_name(controller)}.*.csv"))
-
-    def _missing(self) -> Iterator[tuple[Path, Batch]]:
-        for name in self._plan.controllers:
-            for index, batch in enumerate(self._plan.batches(name)):
-                path = self._parts / f"{file_name(name)}.{index:07}.csv"
-                if path.exists():
-                    self._done += len(batch.draws)
-                elif name not in self._failures:
-                    yield path, batch
-
-    def _save(self, future: Future[list[Row]], path: Path, batch: Batch) -> None:
+    @staticmethod
+    def open(path: Path) -> "SweepFolder":
+        """Read an existing sweep."""
         try:
-            replace_file(path, to_csv(future.result()))
-        except ControllerError as error:
-            self._failures[batch.controller] = str(error)
-        self._done += len(batch.draws)
+            info = json.loads((path / SWEEP).read_bytes())
+            if (version := info["format_version"]) > FORMAT_VERSION:
+                raise UserError(f"{path} has sweep format {version}; upgrade ballplate to open it")
+            settings = dict(info["plan"]["config"])
+            # A point's name may be longer than one that a user can give to a domain.
+            domains = {name: Domain(**keys) for name, keys in settings.pop("domains").items()}
+            plan = Plan.model_validate(info["plan"] | {"config": settings})
+            plan.config = plan.config.model_copy(update={"domains": domains})
+            return SweepFolder(path, info, plan, [Axis(**axis) for axis in info["axes"]])
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise UserError(f"{path / SWEEP} is damaged") from None
+
+    def save_info(self) -> None:
+        """Write ``sweep.json``."""
+        self.info["plan"]["baseline"] = self.plan.baseline
+        replace_file(self.path / SWEEP, json.dumps(self.info, indent=1).encode())
+
+    def comparison(self) -> Comparison:
+        """Its episodes. Each point of the grid is a domain."""
+        if not (self.path / EPISODES).exists():
+            raise UserError(f"the sweep in {self.path} has not finished; repeat its command")
+        return Comparison(
+            read_episodes(self.path / EPISODES), self.plan.baseline_name, noun="points"
+        )
+
+    def with_axes(self, table: pd.DataFrame) -> pd.DataFrame:
+        """A table of it, with a column for each axis that it lacks."""
+        grid = pd.DataFrame.from_dict(points(self.axes), orient="index")
+        return table.join(grid.drop(columns=table.columns, errors="ignore"), on="domain")
+
+    def policy(self, controller: str) -> Policy | None:
+        """The copy of a residual's policy."""
+        copy = policy_copy(self.path, controller)
+        return load_policy(copy) if copy.exists() else None
+
+    def simulate(
+        self, domain: str, controller: str, seed: int, stored: pd.DataFrame, classes: Classes
+    ) -> Trace:
+        """An episode, run again. It is refused unless it comes out as its ``stored`` row says."""
+        from ballplate_eval.benchmark.simulating import simulate
+
+        self.plan.check_episode(domain, seed)
+        rows = stored[(stored["domain"] == domain) & (stored["seed"] == seed)].set_index(
+            "controller"
+        )
+        if controller not in rows.index:
+            raise unknown("controller", controller, rows.index)
+        bare = self.plan.config.model_copy(update={"domains": {}})
+        config, copy = configured(bare, points(self.axes)[domain], classes), self.path / REFERENCE
+        reference = str(copy) if copy.exists() else self.plan.reference
+        batch = Batch(
+            controller, reference, [domain], [draw(self.plan.config.domains[domain], seed)]
+        )
+        trace = simulate(
+            batch, config, blueprint(controller, config, self.policy(controller), classes)
+        )
+        now, then = (
+            float(episode_rows(batch, trace, config)[0]["rmse_m"]),
+            rows["rmse_m"][controller],
+        )
+        if abs(now - then) > 1e-6:
+            raise UserError(
+                f"{controller} no longer does what it did in this sweep: its RMSE is now "
+                f"{1000 * now:.3f} mm, not {1000 * then:.3f}. Its code, a library or the processor "
+                "differs; choose other controllers"
+            )
+        return trace

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ballplate_control.controllers.factory import require_match
 from ballplate_control.controllers.features import columns, features_of
-from ballplate_control.controllers.policy import Policy, require_match
+from ballplate_control.controllers.policy import Policy
 from ballplate_control.errors import UserError
 from ballplate_eval.config import Config
 from ballplate_eval.training.network import SymmetricMlp, feature_blocks
+from ballplate_eval.training.trainer import conditions
 
 #: A trained policy needs fewer and smaller steps, and less exploration. A file may set each.
 GENTLE = {"steps": 2_000_000, "learning_rate": 1e-3, "initial_std": 0.3}
@@ -20,7 +22,7 @@ def adapting(config: Config, typed: Mapping[str, Any], policy: Policy) -> tuple[
 
     Inputs that the user lists, and the policy lacks, are added with no weight.
     """
-    require_match(policy, config)
+    require_match(policy, conditions(config))
     features = list(dict.fromkeys([*features_of(policy.info.observation), *config.training.inputs]))
     listed, ((weight, bias), *rest) = columns(features), policy.layers
     first = np.pad(weight, ((0, len(listed) - len(weight)), (0, 0))), bias

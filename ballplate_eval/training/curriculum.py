@@ -1,4 +1,4 @@
-"""Which rigs a policy trains on."""
+"""Which episodes a policy trains on."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -6,6 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from ballplate_control.geometry import GRAVITY
+from ballplate_control.references.shapes import SHAPES
+from ballplate_eval.config import Config
+from ballplate_eval.training.task import Assignment
+from ballplate_eval.training_settings import FIRST_TRAINING_SEED
 from ballplate_sim.domains import Domain, Draw, draw
 
 #: A rig has each of these flaws with an even chance, if its range holds zero. With all of them in
@@ -21,6 +25,30 @@ MAX_SWING = 1.3
 HOPELESS = 3.2
 #: The camera's latency counts this many times more, since it is unknown at the start.
 LATENCY_WEIGHT = 1.5
+
+_CIRCLE = SHAPES["circle"]
+_LARGE_CIRCLE = replace(_CIRCLE, ranges=((0.15, _CIRCLE.ranges[0][1]), _CIRCLE.ranges[1]))
+
+
+class Curriculum:
+    """Short episodes on every reference. The hard ones have a large circle."""
+
+    def __init__(self, config: Config) -> None:
+        self._settings = settings = config.training
+        seconds = settings.shortest_episode_s, settings.longest_episode_s
+        self._lengths = sorted(round(config.control.rate_hz * each) for each in seconds)
+        self._shapes = [shape.fitted(config.plate) for shape in (_CIRCLE, *SHAPES.values())]
+        self._large = _LARGE_CIRCLE.fitted(config.plate)
+
+    def next(self, random: np.random.Generator) -> Assignment:
+        """A new episode."""
+        seed, hardness, kind, length = random.random(4).tolist()
+        hard, (shortest, longest) = hardness < self._settings.hard_share, self._lengths
+        return Assignment(
+            training_draw(self._settings.ranges, FIRST_TRAINING_SEED + int(seed * 2**48), hard),
+            self._large if hard else self._shapes[int(kind * len(self._shapes))],
+            shortest + round(length * (longest - shortest)),
+        )
 
 
 def rolling_gain(values: Mapping[str, float]) -> float:

@@ -11,12 +11,15 @@ from rsl_rl.modules import GaussianDistribution
 from rsl_rl.storage import RolloutStorage
 from tensordict import TensorDict
 
-from ballplate_control.arrays import Array
+from ballplate_control.arrays import Array, Mask
+from ballplate_control.controllers.agent import AgentInterface
 from ballplate_control.controllers.policy import Policy
 from ballplate_eval.config import Config
+from ballplate_eval.training.curriculum import Curriculum
 from ballplate_eval.training.network import SymmetricMlp, feature_blocks
-from ballplate_eval.training.privileged import BLOCKS
-from ballplate_eval.training.task import REWARD_SCALE, Task
+from ballplate_eval.training.privileged import BLOCKS, Privileged
+from ballplate_eval.training.reward import REWARD_SCALE
+from ballplate_eval.training.task import AgentSide, Task
 
 #: The fraction of a run from a trained policy in which only the critic learns.
 CRITIC_FIRST = 0.1
@@ -46,7 +49,13 @@ class Learner:
         torch.manual_seed(int(np.random.default_rng([seed, steps_done]).integers(2**62)))
         self._settings = settings = config.training
         self.steps_per_update = settings.lanes * settings.rollout_ticks
-        self._task = Task(config, settings.lanes, [seed, steps_done, 1])
+        side = AgentSide(
+            config.rig(), settings.lanes, AgentInterface(settings.features, settings.base)
+        )
+        self._task = Task(config, settings.lanes, side, settings.substeps)
+        self._curriculum, self._privileged = Curriculum(config), Privileged(settings.lanes)
+        self._random = np.random.default_rng([seed, steps_done, 1])
+        self._restart(np.ones(settings.lanes, bool))
         self._observation = self._observe()
         blocks = feature_blocks(settings.features)
         noise = {"class_name": GaussianDistribution, "learn_std": False}
@@ -104,17 +113,25 @@ class Learner:
 
     def _step(self) -> tuple[float, float, float]:
         action = self.ppo.act(self._observation).numpy().astype(np.float64)
-        reward, dropped, timed_out = self._task.advance(action)
-        ended = dropped | timed_out
-        self._task.restart(ended)
+        dropped, timed_out = self._task.advance(action)
+        reward, ended = self._task.reward(), dropped | timed_out
+        self._restart(ended)
         self._observation = self._observe()
-        extras = {"time_outs": _tensor(timed_out)}
+        extras = {"time_outs": _tensor(timed_out & ~dropped)}
         self.ppo.process_env_step(self._observation, _tensor(reward), _tensor(ended), extras)
         return reward.mean(), dropped.sum(), ended.sum()
 
+    def _restart(self, ended: Mask) -> None:
+        episodes = {k: self._curriculum.next(self._random) for k in np.flatnonzero(ended).tolist()}
+        self._task.start(episodes)
+        for lane, episode in episodes.items():
+            self._privileged.reset(lane, episode.draw)
+
     def _observe(self) -> TensorDict:
         groups = {"policy": _tensor(self._task.observe())}
-        groups["privileged"] = _tensor(self._task.privileged())
+        groups["privileged"] = _tensor(
+            self._privileged(self._task.plant.world, self._task.reference)
+        )
         return TensorDict(groups, batch_size=[self._settings.lanes])
 
     def _model(

@@ -5,13 +5,12 @@ import numpy as np
 from ballplate_control.arrays import Array, dot
 from ballplate_control.tick import Preview
 from ballplate_eval.training.curriculum import rolling_gain, slowness_s
+from ballplate_eval.training.reward import PRECISION_M
 from ballplate_sim.domains import Draw
 from ballplate_sim.world import BALL_VELOCITY, World
 
 #: So many vectors, then so many scalars, twice. New inputs go last, so old checkpoints fit.
 BLOCKS = [(3, 6), (3, 8)]
-#: The distance over which the reward's bonus for precision fades.
-PRECISION_M = 0.008
 
 #: The typical size of each value. This delay includes the camera's latency.
 _PHYSICS = {

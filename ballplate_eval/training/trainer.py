@@ -10,8 +10,9 @@ import torch
 from pydantic import BaseModel, ValidationError
 from torch.utils.tensorboard import SummaryWriter
 
+from ballplate_control.controllers.factory import blueprint
 from ballplate_control.controllers.features import columns, features_of
-from ballplate_control.controllers.policy import Policy, PolicyInfo, load_policy, trained_for
+from ballplate_control.controllers.policy import Conditions, Policy, PolicyInfo, load_policy
 from ballplate_control.errors import UserError
 from ballplate_eval.config import Config
 from ballplate_eval.runtime.files import claim_folder, replace_file, uninterrupted
@@ -30,8 +31,15 @@ class TrainingPlan(BaseModel):
     config: Config
 
 
+def conditions(config: Config) -> Conditions:
+    """What a policy that is trained with these settings is bound to."""
+    base = blueprint(config.training.base, config)
+    return base.conditions(config, config.section("residual").bound)
+
+
 def start(folder: Path, plan: TrainingPlan, init: Policy | None = None) -> None:
     """Claim a folder for a new run."""
+    conditions(plan.config)  # refuses a base that cannot be made
     claim_folder(folder, PLAN, "continue it with --resume, or choose another --out")
     if init:
         replace_file(folder / INIT, init.to_bytes())
@@ -82,7 +90,7 @@ def train(folder: Path) -> Path:
 class _Training:
     def __init__(self, folder: Path) -> None:
         self._folder, self.plan = folder, read_plan(folder)
-        path = folder / CHECKPOINT
+        self._conditions, path = conditions(self.plan.config), folder / CHECKPOINT
         try:
             saved = torch.load(path, weights_only=True) if path.exists() else {"curve": []}
         except (RuntimeError, EOFError, OSError, pickle.UnpicklingError):
@@ -105,7 +113,7 @@ class _Training:
         stride = math.ceil(len(self.curve) / CURVE_POINTS) or 1
         info = PolicyInfo(
             observation=columns(config.training.features),
-            trained_for=trained_for(config),
+            trained_for=self._conditions,
             ranges=dict(config.training.ranges),
             seed=self.plan.seed,
             curve=self.curve[::-stride][::-1],

@@ -1,22 +1,22 @@
-"""Tuning a classical controller on a domain with CMA-ES."""
+"""Tuning a controller's numbers on some domains with CMA-ES."""
 
+import math
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-with warnings.catch_warnings():
-    warnings.simplefilter("ignore")  # it comments on plotting back ends when imported
-    import cma
-
+from ballplate_control.arrays import Array
+from ballplate_control.controllers.factory import Blueprint
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.errors import UserError, unknown
-from ballplate_control.settings import Settings
 from ballplate_eval.benchmark.metrics import Row
 from ballplate_eval.benchmark.plan import Plan
-from ballplate_eval.benchmark.run import run_batches
+from ballplate_eval.benchmark.simulating import run_batches
+from ballplate_eval.config import with_parameters
 from ballplate_eval.runtime.progress import progress
 from ballplate_eval.runtime.workers import local_workers
 
@@ -25,15 +25,10 @@ DROP_COST_M = 0.3
 #: Plus this much a rad/s of tilt rate, so that a controller does not buy precision with buzzing.
 RATE_COST_M = 0.02
 POPULATION = 10
+#: A number that starts at zero is searched from here.
+SMALLEST = 1e-3
 
-
-@dataclass(frozen=True)
-class Tuned:
-    """The better of the start and the search's result, and both costs on fresh episodes."""
-
-    settings: Settings
-    cost_before: float
-    cost_after: float
+Numbers = dict[str, int | float]
 
 
 def cost(rows: Sequence[Row]) -> float:
@@ -46,53 +41,77 @@ def cost(rows: Sequence[Row]) -> float:
     return float(np.where(dropped, DROP_COST_M, kept).mean())
 
 
-def tuned_keys(controller: str) -> tuple[str, ...]:
-    """The settings that are searched."""
-    tunable = {name: keys for name, entry in CONTROLLERS.items() if (keys := entry.load().tuned)}
-    if controller not in tunable:
-        raise unknown("controller to tune", controller, tunable)
-    return tunable[controller]
+def searched(chosen: Blueprint, keys: Sequence[str]) -> Numbers:
+    """The numbers to search, as they start: those named, or else the controller's usual ones."""
+    numbers = {k: v for k, v in chosen.parameters.items() if type(v) in (int, float)}
+    if chosen.policy:
+        del numbers["bound"]  # the policy was trained for it
+    for key in keys:
+        if key not in numbers:
+            raise unknown("parameter to tune", key, numbers or ["none"])
+    usual = CONTROLLERS[chosen.use].load().tuned if chosen.use in CONTROLLERS else numbers
+    if not usual:
+        raise UserError(f"{chosen.name} has no number to tune; give its class keywords")
+    return {key: numbers[key] for key in keys or usual}
 
 
-def tune(plan: Plan, generations: int) -> Tuned:
-    """Search the logarithms of the plan's controller's settings. Each generation has new seeds."""
-    name, episodes = plan.controllers[0], plan.options.episodes
-    start, keys = plan.config.section(name), tuned_keys(name)
-    origin = np.log([max(getattr(start, key), 1e-3) for key in keys])
-    random = np.random.default_rng(plan.options.seed)
+def search(
+    plan: Plan, chosen: Blueprint, start: Numbers, generations: int
+) -> tuple[Numbers, float, float]:
+    """The better of the start and what is found; and on fresh episodes, the cost before and after.
+
+    Each generation has new seeds.
+    """
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # it comments on plotting back ends when imported
+        import cma
+
+    episodes, random = plan.options.episodes, np.random.default_rng(plan.options.seed)
     options = {"popsize": POPULATION, "verbose": -9, "seed": np.nan}
-    search = cma.CMAEvolutionStrategy(
-        origin, 0.4, options | {"randn": lambda *n: random.normal(size=n)}
+    # CMA-ES needs two dimensions.
+    strategy = cma.CMAEvolutionStrategy(
+        np.zeros(max(len(start), 2)), 0.4, options | {"randn": lambda *n: random.normal(size=n)}
     )
-
-    def changes(point: np.ndarray) -> dict[str, float]:
-        return {key: float(f"{value:.3g}") for key, value in zip(keys, np.exp(point), strict=True)}
-
+    evaluate = partial(_evaluate, plan, chosen)
     with local_workers() as (workers, _), progress(generations + 1) as report:
+        before = workers.submit(evaluate, generations * episodes, 5 * episodes, {})
         for generation in range(generations):
-            points = search.ask()
-            evaluate = partial(_evaluate, plan, generation * episodes, episodes)
-            costs = list(workers.map(evaluate, map(changes, points)))
-            search.tell(points, costs)
-            report(
-                generation + 1,
-                f"generation {generation + 1}: median cost {1000 * np.median(costs):.1f} mm",
+            points = strategy.ask()
+            candidates = [_moved(start, point) for point in points]
+            costs = list(
+                workers.map(partial(evaluate, generation * episodes, episodes), candidates)
             )
-        found = changes(search.result.xfavorite)
-        before, after = workers.map(
-            partial(_evaluate, plan, generations * episodes, 5 * episodes), [{}, found]
-        )
-    return Tuned(start.changed(found) if after < before else start, before, min(before, after))
+            before.result()  # a controller that fails as it is given ends the search
+            strategy.tell(points, costs)
+            note = f"generation {generation + 1}: median cost {1000 * np.median(costs):.1f} mm"
+            report(generation + 1, note)
+        found = _moved(start, strategy.result.xfavorite)
+        after = workers.submit(evaluate, generations * episodes, 5 * episodes, found).result()
+    return found if after < before.result() else start, before.result(), min(before.result(), after)
 
 
-def _evaluate(plan: Plan, offset: int, episodes: int, changes: dict[str, float]) -> float:
-    name = plan.controllers[0]
-    try:
-        config = plan.config.changed({name: changes})
-    except UserError:
-        return 10 * DROP_COST_M  # outside a setting's limits
+def _moved(start: Numbers, point: Array) -> Numbers:
+    """Each keeps its sign. A float moves by a factor, and a whole number in whole steps."""
+    return {
+        key: int(math.copysign(max(0, round(abs(value) + step * max(abs(value), 3))), value))
+        if isinstance(value, int)
+        else float(f"{(value or SMALLEST) * math.exp(step):.3g}")
+        for (key, value), step in zip(start.items(), point, strict=False)
+    }
+
+
+def _evaluate(
+    plan: Plan, chosen: Blueprint, offset: int, episodes: int, changes: Mapping[str, Any]
+) -> float:
     options = plan.options.model_copy(
         update={"seed": plan.options.seed + offset, "episodes": episodes}
     )
-    trial = plan.model_copy(update={"config": config, "options": options})
-    return cost(run_batches(trial.batches(name), config))
+    batches = plan.model_copy(update={"options": options}).batches(chosen.name)
+    try:
+        config = with_parameters(plan.config, chosen.name, changes)
+        candidate = replace(chosen, parameters=chosen.parameters | dict(changes))
+        return cost(run_batches(batches, config, candidate))
+    except UserError:
+        if not changes:
+            raise
+        return 10 * DROP_COST_M  # outside a setting's limits, or the class refuses it

@@ -4,21 +4,21 @@ import math
 import shutil
 import tempfile
 from importlib.util import find_spec
+from pathlib import Path
 
 import numpy as np
 
-from ballplate_control.controllers.policy import load_policy
 from ballplate_control.errors import UserError
 from ballplate_control.references.shapes import SHAPES
 from ballplate_eval.bags.recording import Segment, read_bag
 from ballplate_eval.benchmark.plan import Batch, Plan, RunOptions
 from ballplate_eval.benchmark.results import Results
-from ballplate_eval.benchmark.run_folder import RunFolder
+from ballplate_eval.benchmark.run_folder import REFERENCE, RunFolder
 from ballplate_eval.identify.domain_file import domain_of, write_domain_file
 from ballplate_eval.identify.fit import identify
 from ballplate_eval.runtime.files import uninterrupted
 from ballplate_eval.score.stretches import Response, response_of
-from ballplate_eval.trial.trial_folder import ON_RIG, POLICY, SIMULATED, WAYPOINTS, Trial
+from ballplate_eval.trial.trial_folder import ON_RIG, SIMULATED, Trial
 from ballplate_sim.domains import KEYS, Domain, Draw
 
 
@@ -31,20 +31,18 @@ def conclude_trial(trial: Trial) -> RunFolder:
     if not segments[0].truth:
         notes.insert(0, response.note())
     plan = _plan(trial, domain)
-    policies = {
-        name: load_policy(trial.path / POLICY) for name in plan.controllers if name == "residual"
-    }
+    controllers = {name: trial.controller(name) for name in plan.controllers}
     with tempfile.TemporaryDirectory(dir=trial.path) as scratch:
-        results = Results(f"{scratch}/run", plan, policies, graph=True)
+        results = Results(Path(scratch, "run"), plan, controllers, graph=True)
         results.info.trial_notes = notes
         for controller in plan.controllers:
             for seed in plan.seeds:
                 _add_episode(results, trial, bags[controller, seed], controller, seed, response)
             if domain:
-                from ballplate_eval.benchmark.run import simulate
+                from ballplate_eval.benchmark.simulating import simulate
 
                 for batch in plan.model_copy(update={"domains": [SIMULATED]}).batches(controller):
-                    results.add(batch, simulate(batch, plan.config, policies.get(controller)))
+                    results.add(batch, simulate(batch, plan.config, controllers[controller]))
         results.finish()
         with uninterrupted():
             shutil.copytree(results.path, trial.path, dirs_exist_ok=True)
@@ -71,7 +69,8 @@ def _plan(trial: Trial, domain: Domain | None) -> Plan:
     return Plan(
         controllers=list(request.controllers),
         domains=[ON_RIG, *simulated],
-        reference=request.reference if request.reference in SHAPES else str(trial.path / WAYPOINTS),
+        reference=request.reference if request.reference in SHAPES else str(trial.path / REFERENCE),
+        baseline=request.baseline,
         extent=RunOptions(episodes=request.episodes, seed=request.seed),
         config=trial.config.changed({"domains": simulated}),
     )

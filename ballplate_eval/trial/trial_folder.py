@@ -4,11 +4,14 @@ import math
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from ballplate_control.controllers.factory import Blueprint, blueprint
+from ballplate_control.controllers.policy import load_policy
 from ballplate_control.errors import UserError
 from ballplate_control.references.live import episode_label
 from ballplate_control.references.lookup import find_shape
@@ -16,13 +19,13 @@ from ballplate_control.references.shapes import SHAPES
 from ballplate_control.rig import Rig
 from ballplate_control.settings import Settings, setting
 from ballplate_eval.bags.recording import Segment, read_bag
-from ballplate_eval.benchmark.metrics import Trace
-from ballplate_eval.benchmark.run_folder import cell_name
+from ballplate_eval.benchmark.run_folder import REFERENCE, cell_name, controller_files, policy_copy
+from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
 from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file, uninterrupted
 from ballplate_eval.score.stretches import Response, stretches
 
-TRIAL, POLICY, WAYPOINTS = "trial.json", "policy.npz", "reference.csv"
+TRIAL, POLICY = "trial.json", "policy.npz"
 #: The names that the report gives to the rig, and to the simulation of it.
 ON_RIG, SIMULATED = "rig", "simulated"
 
@@ -31,6 +34,7 @@ class TrialRequest(Settings):
     """What the user asked for."""
 
     controllers: tuple[str, ...] = setting((), "", "The controllers.", min_length=1)
+    baseline: str = setting("", "", "What differences are taken from.")
     episodes: int = setting(5, "", "Episodes for each.", ge=1, le=1000)
     seed: int = setting(0, "", "The first seed.", ge=0, le=2**61)
     reference: str = setting("circle", "", "The kind of path, or a file's absolute path.")
@@ -68,30 +72,39 @@ class Trial:
         find_shape(request.reference, rig.plate)
         ticks = round(request.seconds * rig.control.rate_hz)
         config = Config().changed(rig.model_dump() | {"episode": {"ticks": ticks}})
-        files = {POLICY: policy} | (
-            {} if request.reference in SHAPES else {WAYPOINTS: Path(request.reference)}
-        )
+        files = {path / POLICY: policy.read_bytes()}
+        if request.reference not in SHAPES:
+            files[path / REFERENCE] = Path(request.reference).read_bytes()
+        for name in request.controllers:
+            if name != "residual":
+                files |= controller_files(path, blueprint(name, rig))
         if not (path / TRIAL).exists():
             with uninterrupted():
                 claim_folder(path, TRIAL)
-                for name, source in files.items():
-                    replace_file(path / name, source.read_bytes())
+                for file, content in files.items():
+                    file.parent.mkdir(parents=True, exist_ok=True)
+                    replace_file(file, content)
                 info = TrialInfo(request=request, config=config)
                 replace_file(path / TRIAL, info.model_dump_json(indent=1).encode())
         trial = Trial.open(path)
         earlier = {key: value for key, value, _ in trial.config.rig().leaves()}
         changed = [key for key, value, _ in rig.leaves() if earlier[key] != value]
-        changed += [
-            str(source)
-            for name, source in files.items()
-            if source.read_bytes() != (path / name).read_bytes()
-        ]
+        changed += [f"the original of {file}" for file in _differing(files)]
         if changed:
             raise UserError(
                 f"{', '.join(changed)} changed since {path} was begun; "
                 "change back, or start a new trial"
             )
         return trial
+
+    def controller(self, name: str) -> Blueprint:
+        """A controller as it was on the rig, or an error if its source has changed since."""
+        copy = self.path / POLICY if name == "residual" else policy_copy(self.path, name)
+        chosen = blueprint(name, self.config, load_policy(copy) if copy.exists() else None)
+        files = {} if name == "residual" else controller_files(self.path, chosen)
+        for file in _differing(files):
+            raise UserError(f"the original of {file} has changed since; change it back")
+        return chosen
 
     @property
     def seeds(self) -> range:
@@ -157,14 +170,14 @@ class Trial:
                 cut_short = missing and np.isfinite(trace.ball[-1]).all()
                 if cut_short or stretch.labels.get("controller") != controller:
                     return None
-                parts = trace.ball, trace.reference, trace.tilt
-                return Trace(
-                    *(
-                        np.pad(part[:ticks], ((0, missing), (0, 0), (0, 0)), "edge")
-                        for part in parts
-                    )
+                return trace[:ticks].map(
+                    partial(np.pad, pad_width=((0, missing), (0, 0), (0, 0)), mode="edge")
                 )
         return None
 
     def _attempts(self, controller: str, seed: int) -> Path:
         return self.path / "attempts" / cell_name(ON_RIG, controller) / f"seed_{seed}"
+
+
+def _differing(files: dict[Path, bytes]) -> list[Path]:
+    return [file for file, data in files.items() if not file.exists() or file.read_bytes() != data]

@@ -13,7 +13,7 @@ DT = RIG.control.dt
 
 def tick_at(position, velocity=(0, 0), target=(0, 0), tilt=(0, 0), lanes=1):
     """Lanes that hold ``target``."""
-    references = References([SHAPES["hold"]], [0] * lanes)
+    references = References(SHAPES["hold"], [0] * lanes)
     references.parameters[:] = target
     position, velocity, tilt = (
         np.array([each] * lanes, float) for each in (position, velocity, tilt)
@@ -24,7 +24,7 @@ def tick_at(position, velocity=(0, 0), target=(0, 0), tilt=(0, 0), lanes=1):
 def closed_loop(step, seeds=(0,), ticks=300, gain=5.886, delay=2, lag=0.15, noise=0.002, kick=None):
     """Each tick's errors and commands, on the seeds' circles. ``kick`` is a tick and a speed."""
     lanes, random = len(seeds), np.random.default_rng(1)
-    references, kalman = References([SHAPES["circle"]], seeds), KalmanFilter(RIG.kalman, lanes)
+    references, kalman = References(SHAPES["circle"], seeds), KalmanFilter(RIG.kalman, lanes)
     shifted, velocity, tilt = np.zeros((3, lanes, 2))
     commands, errors = [np.zeros((lanes, 2))] * delay, []
     for index in range(ticks):

@@ -11,8 +11,8 @@ from pathlib import Path
 import psutil
 import pytest
 from click.testing import CliRunner
+from tables import from_csv
 
-from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.cli import main
 
 ROOT = Path(__file__).parents[2]

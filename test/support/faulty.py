@@ -30,3 +30,8 @@ class Nan(Level):
 class Flat(Level):
     def fail(self):
         return [0.0, 0.0, 0.0]
+
+
+class Tunable(Raises):
+    def __init__(self, rig, lanes, gain=1.0):
+        super().__init__(rig, lanes)

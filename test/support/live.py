@@ -29,6 +29,7 @@ HOME = np.radians(Rig().arm.home_deg)
 #: ``Safety`` hold the default ones on a virtual clock. On a level plate this ball comes to rest.
 PATIENT = """
 safety: {command_timeout_s: 0.5, ball_timeout_s: 1, joints_timeout_s: 0.5}
+controllers: {most: {use: residual, scale: 0.8, policy: shipped}}
 domains:
   standard: {tilt_bias_rad: 0, rolling_resistance: 0.005}
   leaning: {tilt_bias_rad: 0.04}

@@ -29,7 +29,7 @@ def record(path, shape="figure8", seconds=40, *arguments, **keys):
 
 
 def simulated_ticks(shape, seconds, seed=5, controller="residual", **keys):
-    rig, ticks, references = Config(), [], References([SHAPES[shape]], [0])
+    rig, ticks, references = Config(), [], References(SHAPES[shape], [0])
     references.parameters[0] = (0.0, 0.0) if shape == "hold" else (0.1, 9)
     loop = Loop(rig, Plant(rig, [draw(Domain(**keys), seed)], 30 * seconds), references)
     controller = make_controller(controller, rig, 1)

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 
 from ballplate_control.arm.safety import Safety
-from ballplate_control.controllers.policy import load_policy
+from ballplate_control.controllers.factory import blueprint
 from ballplate_control.controllers.switch import Switch
 from ballplate_control.estimation.kalman import KalmanFilter
 from ballplate_control.estimation.observer import Observer
@@ -15,8 +15,6 @@ from ballplate_control.rig import Rig
 from ballplate_control.tick import Tick
 from ballplate_sim.domains import Domain, draw
 from ballplate_sim.twin.simulation import Twin
-
-POLICY = load_policy()
 
 
 def trajectory(names, positions, seconds=0.05, velocities=(), start=None):
@@ -73,8 +71,8 @@ class VirtualRig:
         if safety.epoch != self.epoch:
             self.epoch, self.start = safety.epoch, now
             self.kalman, self.reference = KalmanFilter(rig.kalman, 1), LiveReference(rig)
-            self.switch, self.observer = Switch(rig, 1, POLICY, live=True), Observer(rig, 1)
-            self.switch.select("residual")
+            self.switch, self.observer = Switch(rig, 1, live=True), Observer(rig, 1)
+            self.switch.select(blueprint("residual", rig))
             self.reference.change(rig.reference)
             self.reference.restart(measured[0])
         preview = self.reference.preview(now - self.start)

@@ -93,7 +93,7 @@ class _SeededPaths:
 
     def restart(self) -> None:
         shape = find_shape(self._timing.episode.reference, self._rig.plate)
-        self._references = References([shape], self._timing.seeds)
+        self._references = References(shape, self._timing.seeds)
 
     def preview(self, stamp_ns: int, ball: Array) -> Preview:
         time_s = self._timing.episode.tick_at(stamp_ns) * self._rig.control.dt

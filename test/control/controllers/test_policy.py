@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from analytic import RIG, tick_at
 
-from ballplate_control.controllers.factory import make_controller
-from ballplate_control.controllers.policy import Policy, load_policy, require_match
+from ballplate_control.controllers.factory import blueprint, make_controller
+from ballplate_control.controllers.policy import Policy, load_policy
 from ballplate_control.errors import UserError
 
 POLICY = load_policy()
@@ -49,7 +49,7 @@ def test_a_damaged_file_is_refused_with_the_reason(tmp_path, message):
 )
 def test_a_policy_for_another_rig_is_refused_naming_the_difference(changes, message):
     with pytest.raises(UserError, match=message):
-        require_match(POLICY, RIG.changed(changes))
+        blueprint("residual", RIG.changed(changes), POLICY)
 
 
 def test_a_lanes_action_does_not_depend_on_its_neighbours():

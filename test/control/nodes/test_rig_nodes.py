@@ -12,6 +12,7 @@ import pytest
 from commands import finish, refuse, start, succeed
 from live import HOME, TRAJECTORY, client_in, enable, is_home, watched_twin
 from rosbags.rosbag2 import Reader
+from tables import from_csv
 
 from ballplate_control.arm.driver_state import DriverSettings
 from ballplate_control.arrays import limit_norm
@@ -21,7 +22,6 @@ from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.driver_topics import JOINT_STATES
 from ballplate_control.nodes.marker_node import MARKERS
 from ballplate_eval.bags.recording import read_bag
-from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.runtime.supervisor import start_node, started, stop
 
 RESIDUAL = NodeSpec("ballplate_control", "residual_node", "residual_node")

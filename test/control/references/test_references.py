@@ -21,7 +21,7 @@ PLATE = PlateSettings()
 @given(st.sampled_from(list(SHAPES)), st.integers(0, 1000), st.floats(0.01, 20))
 def test_velocity_and_acceleration_are_the_derivatives(name, seed, time):
     before, after = (
-        References([SHAPES[name]], [seed]).preview(np.array([time + h])) for h in (0, 1e-7)
+        References(SHAPES[name], [seed]).preview(np.array([time + h])) for h in (0, 1e-7)
     )
     assert (after.position - before.position) / 1e-7 == pytest.approx(before.velocity, abs=1e-5)
     assert (after.velocity - before.velocity) / 1e-7 == pytest.approx(before.acceleration, abs=1e-5)
@@ -93,7 +93,7 @@ def test_bad_waypoints_are_refused(tmp_path, text, message):
 )
 def test_a_closed_path_repeats_and_an_open_one_stays(tmp_path, rows, x_at_5_s):
     shape = find_shape(str(write(tmp_path, "x,y\n" + rows)), PLATE)
-    preview = References([shape], [0]).preview(np.array([0.25]), np.array([0.0, 4.75]))
+    preview = References(shape, [0]).preview(np.array([0.25]), np.array([0.0, 4.75]))
     assert preview.position[0, :, 0] == pytest.approx([0.02, x_at_5_s])
     assert preview.velocity[0, 0] == pytest.approx([0.08, 0])
 
@@ -157,7 +157,7 @@ def test_an_episode_on_the_rig_is_the_benchmarks_and_ends_by_itself():
     live.restart(np.zeros(2))
     live.preview(4)
     live.run_episode(EpisodeRequest(episode_seed=7, episode_s=10))
-    expected = References([SHAPES["circle"]], [7]).preview(np.array([3.0]), PREVIEW_S).position
+    expected = References(SHAPES["circle"], [7]).preview(np.array([3.0]), PREVIEW_S).position
     assert live.preview(7).position == pytest.approx(expected)
     live.preview(14)
     assert not live.preview(20).position.any()

@@ -48,10 +48,9 @@ def test_results_do_not_depend_on_lanes_threads_or_other_cells(tmp_path, config,
 
 def test_a_run_holds_its_files_and_a_moved_one_rebuilds_its_report(tmp_path, run):
     assert finished(run)
+    names = ("settled_rmse_m", "drop_rate", "rmse_m", "episode", "square", "training")
     assert {path.name for path in (run / "figures").iterdir()} == {
-        "domains.png",
-        "square.png",
-        "training.png",
+        f"{name}.{kind}" for name in names for kind in ("png", "pdf")
     }
     moved = shutil.copytree(
         run, tmp_path / "moved", ignore=shutil.ignore_patterns("summary.csv", "*.html", "figures")
@@ -59,7 +58,8 @@ def test_a_run_holds_its_files_and_a_moved_one_rebuilds_its_report(tmp_path, run
     succeed("report", moved)
     assert (moved / "summary.csv").read_bytes() == (run / "summary.csv").read_bytes()
     page = (moved / "report.html").read_text()
-    assert page.count("data:image/png") == 3
+    assert page.count("data:image/png") == 6
+    assert page.index("Over 2 domains") < page.index("all domains") < page.index("data:image")
     assert 'href="#full_dr__mpc"' in page
     assert 'id="full_dr__mpc"' in page
     assert "http" not in page.replace("http-equiv", "").split("data:image")[0]
@@ -221,9 +221,16 @@ def test_replay_renders_the_controllers_side_by_side(tmp_path, run):
         tmp_path / "a.gif",
     )
     with PIL.Image.open(tmp_path / "a.gif") as image:
-        assert (image.size, image.n_frames) == ((3 * 360, 300), 6)
+        assert (image.size, image.n_frames) == ((3 * 440, 362), 6)
     succeed("replay", "--controllers", "pid", "--seconds", 0.2, "--out", tmp_path / "a.mp4")
-    assert cv2.VideoCapture(str(tmp_path / "a.mp4")).get(cv2.CAP_PROP_FRAME_COUNT) == 6
+    video = cv2.VideoCapture(str(tmp_path / "a.mp4"))
+    assert int(video.get(cv2.CAP_PROP_FOURCC)).to_bytes(4, "little") in (b"avc1", b"h264")
+    frames = list(iter(lambda: (picture := video.read()[1]) is not None and [picture], False))
+    succeed("replay", "--controllers", "pid", "--seconds", 5 / 30, "--out", tmp_path / "a.png")
+    still = cv2.imread(str(tmp_path / "a.png"))
+    assert (len(frames), still.shape) == (6, (528, 640, 3))
+    assert cv2.absdiff(frames[5][0], still).mean() < 3
+    assert ".mp4" in refuse("replay", run, "--out", tmp_path / "a.webp")
     assert "seeds 0 to 11" in refuse("replay", run, "--seed", 12, "--out", tmp_path / "b.gif")
     assert "already exists" in refuse("replay", run, "--out", tmp_path / "a.gif")
 

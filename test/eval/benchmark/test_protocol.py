@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from commands import succeed
+from tables import from_csv
 
+from ballplate_control.controllers.factory import blueprint
 from ballplate_control.references.shapes import SHAPES
-from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.benchmark.plan import Batch
-from ballplate_eval.benchmark.run import run_batches
+from ballplate_eval.benchmark.simulating import run_batches
 from ballplate_eval.config import Config
 from ballplate_sim.domains import DOMAINS, draw
 
@@ -36,7 +37,9 @@ BY_RADIUS = sorted(range(1000), key=lambda seed: SHAPES["circle"].draw(seed)[0])
 @pytest.mark.parametrize("domain", DOMAINS)
 def test_the_pid_agrees_with_the_analytic_model(domain):
     draws = [draw(DOMAINS[domain], seed) for seed in BY_RADIUS[:: 3 if domain == "full_dr" else 25]]
-    rows = run_batches([Batch("pid", "circle", [domain] * len(draws), draws)], Config())
+    rows = run_batches(
+        [Batch("pid", "circle", [domain] * len(draws), draws)], Config(), blueprint("pid", Config())
+    )
     assert 1000 * np.mean([row["rmse_m"] for row in rows]) == pytest.approx(
         EXPECTED[domain], rel=0.15
     )

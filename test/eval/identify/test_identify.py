@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from commands import refuse, succeed
 from rig_bags import record, simulated_ticks, write_ticks
+from tables import from_csv
 
 from ballplate_eval.bags.journal import JOURNAL, recover
 from ballplate_eval.bags.recording import read_bag
-from ballplate_eval.benchmark.csv_rows import from_csv
 from ballplate_eval.config import load_config
 from ballplate_sim.domains import Domain
 
@@ -75,5 +75,5 @@ def test_a_bag_that_was_cut_off_is_rebuilt_up_to_its_torn_end(tmp_path):
     recover(tmp_path / "cut")
     (whole,), (cut,) = read_bag(bag.path)[1], read_bag(tmp_path / "cut")[1]
     assert 57 <= len(cut.times) < 60
-    assert (cut.measured == whole.measured[: len(cut.times)]).all()
+    assert (cut.trace.measured == whole.trace.measured[: len(cut.times)]).all()
     assert not (tmp_path / "cut" / JOURNAL).exists()

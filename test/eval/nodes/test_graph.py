@@ -4,6 +4,7 @@ import os
 import signal
 import sys
 
+import own_classes
 import pytest
 from commands import (
     ROOT,
@@ -19,8 +20,9 @@ from commands import (
     wait_for,
 )
 from rosbags.rosbag2 import Reader
+from tables import from_csv
 
-from ballplate_eval.benchmark.csv_rows import from_csv
+from ballplate_eval import run_benchmark
 
 PATHS = os.environ | {"PYTHONPATH": os.pathsep.join([str(ROOT / "test/support"), *sys.path])}
 
@@ -93,6 +95,23 @@ def test_a_users_node_and_failing_class_run_in_the_graph(tmp_path):
     rows = episodes(tmp_path / "run")
     assert [name for _, name, _ in rows] == ["node", "node", "pid", "pid"]
     assert rows["standard", "node", 1]["settled_rmse_m"] < 0.02
+
+
+def test_named_controllers_and_every_signal_are_the_same_over_the_graph(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", PATHS["PYTHONPATH"])
+    controllers = {
+        "soft": {"use": "pid", "kp": 0.3},
+        "a half": {"use": "residual", "scale": 0.5},
+        "own": {"use": own_classes.Pd, "kd": 0.4},
+    }
+    common = {"config": {"episode": {"ticks": 40}}, "metrics": [own_classes.effort]}
+    graph, alone = (
+        run_benchmark(controllers, "lab", 2, out=tmp_path / str(each), graph=each, **common)
+        for each in (True, False)
+    )
+    assert graph.episodes.equals(alone.episodes) and graph.episodes.effort.nunique() == 6
+    for name in controllers:
+        assert graph.episode("lab", name, 1).equals(alone.episode("lab", name, 1))
 
 
 def node(process, name):

@@ -8,6 +8,7 @@ from live import TRAJECTORY, enable, watched_twin
 
 from ballplate_control.graphs.graph import private_namespace
 from ballplate_control.nodes.common import messages as m
+from ballplate_eval import open_run
 
 
 def test_it_waits_for_the_operator_resumes_and_writes_a_benchmarks_folder(tmp_path):
@@ -15,7 +16,17 @@ def test_it_waits_for_the_operator_resumes_and_writes_a_benchmarks_folder(tmp_pa
     with watched_twin(tmp_path, sensing="position") as twin:
         common = ("trial", "--out", out, "--namespace", twin.graph.namespace)
         first = start(
-            *common, "--episodes", 1, "--seconds", 9, "--reference", "figure8", "--seed", 1
+            *common,
+            "--episodes",
+            1,
+            "--seconds",
+            9,
+            "--reference",
+            "figure8",
+            "--seed",
+            1,
+            "--controllers",
+            "pid,residual,most",
         )
         assert any("call arm/enable" in first.stdout.readline() for _ in range(2))
         assert twin.heard[TRAJECTORY] == []
@@ -34,14 +45,19 @@ def test_it_waits_for_the_operator_resumes_and_writes_a_benchmarks_folder(tmp_pa
         assert np.linalg.norm(twin.after(m.BALL_TRUTH).position) < 0.025
         twin.until_says("residual_node", "scale 0")
     rows = episodes(out)
-    assert finished(out) and len(rows) == 4
-    for name in ("pid", "residual"):
+    assert finished(out) and len(rows) == 6
+    for name in ("pid", "residual", "most"):
         on_rig, simulated = rows["rig", name, 1], rows["simulated", name, 1]
         assert (on_rig["steps"], on_rig["reference_period_s"]) == (
             270,
             simulated["reference_period_s"],
         )
         assert on_rig["settled_rmse_m"] < 0.03
+    assert rows["simulated", "most", 1]["rmse_m"] != rows["simulated", "residual", 1]["rmse_m"]
+    episode = open_run(out).episode("rig", "most", 1)
+    assert (
+        episode.estimate_x_m - episode.x_m
+    ).abs().median() < 0.005 and episode.notna().all().all()
     assert "took turns" in (out / "report.html").read_text()
     succeed("replay", out, "--seconds", 0.2, "--out", tmp_path / "rig.gif")
 

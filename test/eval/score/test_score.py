@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 from commands import succeed
 from rig_bags import simulated_ticks, write_ticks
-
-from ballplate_eval.benchmark.csv_rows import from_csv
+from tables import from_csv
 
 
 def scored(folder, ticks, changes=()):

@@ -1,11 +1,15 @@
+import html
 import os
+import re
+import shlex
 import signal
 import sys
 
 import pytest
 from commands import assert_gone, children, config_file, finish, refuse, start, succeed, wait_for
+from tables import from_csv, to_csv
 
-from ballplate_eval.benchmark.csv_rows import from_csv, to_csv
+from ballplate_eval import UserError, open_run, run_benchmark, run_sweep
 
 
 @pytest.fixture(scope="module")
@@ -116,8 +120,64 @@ def test_one_key_gives_curves_and_a_failing_controller_is_named(tmp_path):
         ("delay_s=0:5:3", "outside the limits"),
         ("lag_s=0:1:100 delay_s=0:1:100", "limit of 1000 points"),
         ("lag_s=0 lag_s=1", "different keys"),
+        ("pid_robust.kq=1,2", "unknown key 'kq'; valid: kp"),
+        ("pdi.kp=1,2", "unknown controller 'pdi'"),
+        ("pid_robust.kp=1,200", "kp: should be less"),
     ],
 )
 def test_a_bad_grid_is_refused(tmp_path, grid, message):
     assert message in refuse("sweep", *grid.split(), "--out", tmp_path / "s")
     assert not (tmp_path / "s").exists()
+
+
+def test_a_parameter_is_an_axis_and_each_point_equals_a_benchmark(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    config = {"episode": {"ticks": 60}, "controllers": {"own": {"use": "own_classes:Pd"}}}
+    sweep = run_sweep({"own.wait": [0, 3], "lag_s": [0.1, 0.2]}, episodes=2, config=config)
+    assert list(sweep.summary.groupby("controller", sort=False).rmse_m.nunique()) == [2, 4]
+    run = run_benchmark(
+        {"own": {"use": "own_classes:Pd", "wait": 3}},
+        {"d": {"lag_s": 0.2}},
+        2,
+        config={"episode": {"ticks": 60}},
+    )
+    point = sweep.episodes.query("controller == 'own' and `own.wait` == 3 and lag_s == 0.2")
+    assert list(point.rmse_m) == list(run.episodes.rmse_m)
+    assert (
+        open_run(sweep.path)
+        .episode("own.wait=3 lag_s=0.2", "own", 1)
+        .equals(run.episode("d", "own", 1))
+    )
+    command = re.search(
+        r"<code>ballplate (.*?)</code>", html.unescape((sweep.path / "report.html").read_text())
+    )[1]
+    succeed(*shlex.split(command), "--seconds", 0.1)
+    assert (tmp_path / "worst.mp4").exists()
+    with pytest.raises(UserError, match="unknown parameter 'wiat'; valid: kp"):
+        run_sweep("own.wiat=0,1", config=config)
+    with pytest.raises(UserError, match="changes none of the controllers"):
+        run_sweep("own.wait=0,1", "pid", config=config)
+
+
+def test_a_controller_whose_source_was_edited_runs_again_and_nothing_is_mixed(tmp_path):
+    (tmp_path / "edited.py").write_text(
+        "from gains import KP\nfrom own_classes import Pd\ndef Mine(rig, lanes):\n    return Pd(rig, lanes, kp=KP)\n"
+    )
+    environment = os.environ | {
+        "PYTHONPATH": os.pathsep.join(sys.path),
+        "PYTHONDONTWRITEBYTECODE": "1",
+    }
+
+    def sweep(gain, out):
+        (tmp_path / "gains.py").write_text(f"KP = {gain}")
+        # The failing one leaves the sweep unfinished.
+        chosen = ("--controllers", "edited:Mine,pid,faulty:Raises", "--episodes", 1, "--out", out)
+        return finish(start("sweep", "lag_s=0.1,0.2", *chosen, cwd=tmp_path, env=environment))[1]
+
+    sweep(0.5, "resumed")
+    assert "The source of edited:Mine" in sweep(0.25, "resumed")
+    sweep(0.25, "fresh")
+    assert_equal(tmp_path / "resumed", tmp_path / "fresh")
+    (old,) = tmp_path.glob("resumed/superseded-*")
+    assert [path.read_text() for path in old.glob("*/gains.py")] == ["KP = 0.5"]
+    assert len(list(old.glob("*.0000000.csv"))) == 1

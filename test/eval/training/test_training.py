@@ -7,17 +7,21 @@ from commands import ROOT, config_file, finish, refuse, start, succeed, wait_for
 
 pytest.importorskip("rsl_rl", reason="needs the extra 'train'")
 
-import gymnasium
 import torch
-from gymnasium.utils.env_checker import check_env
 
 from ballplate_control.controllers.features import PolicyInput, columns
 from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy
+from ballplate_eval import run_benchmark
 from ballplate_eval.config import Config, load_config, write_config
-from ballplate_eval.training.curriculum import HOPELESS, rolling_gain, slowness_s, training_draw
+from ballplate_eval.training.curriculum import (
+    HOPELESS,
+    Curriculum,
+    rolling_gain,
+    slowness_s,
+    training_draw,
+)
 from ballplate_eval.training.learner import Learner
 from ballplate_eval.training.network import SYMMETRIES, SymmetricMlp, feature_blocks, representation
-from ballplate_eval.training.task import Task
 from ballplate_eval.training_settings import FIRST_TRAINING_SEED, WIDE_RANGES
 from ballplate_sim.domains import DOMAINS
 
@@ -32,10 +36,8 @@ def test_the_ranges_are_wider_than_the_benchmark_in_every_key():
         values = [end for domain in DOMAINS.values() for end in getattr(domain, key)]
         assert low < min(values) or low == 0
         assert high > max(values)
-    assert (
-        min(draw.seed for draw in Task(Config(), 20, 0).plant.world.draws.values())
-        >= FIRST_TRAINING_SEED
-    )
+    curriculum, random = Curriculum(Config()), np.random.default_rng(0)
+    assert min(curriculum.next(random).draw.seed for _ in range(20)) >= FIRST_TRAINING_SEED
 
 
 def test_ppo_learns_and_numpy_equals_the_torch_actor():
@@ -154,26 +156,6 @@ def test_a_run_resumes_after_ctrl_c_or_a_kill(tmp_path, number):
     assert optimizer["state"][1]["step"] == 4 * 40
 
 
-def test_the_environment_passes_gymnasiums_checker():
-    environment = gymnasium.make("ballplate_eval.gym:ballplate/Residual-v0")
-    check_env(environment.unwrapped)
-    assert environment.reset(seed=1)[0].shape == (47,)
-
-
-def test_the_vector_environment_resets_on_the_step_after_an_end():
-    environments = gymnasium.make_vec("ballplate_eval.gym:ballplate/Residual-v0", num_envs=8)
-    environments.reset(seed=0)
-    ended, ends = np.zeros(8, bool), 0
-    for _ in range(300):
-        observation, reward, terminated, truncated, _ = environments.step(np.zeros((8, 2)))
-        assert observation in environments.observation_space
-        assert (observation[ended, 46] < -1.9).all()
-        assert not reward[ended].any()
-        ended = terminated | truncated
-        ends += ended.sum()
-    assert ends >= 8
-
-
 def test_tuning_improves_a_poor_pid_and_writes_a_config(tmp_path):
     config = config_file(tmp_path, "episode: {ticks: 170}\npid_robust: {kp: 0.1, kd: 0.1}")
     search = ("--domain", "standard", "--episodes", 4, "--generations", 3)
@@ -187,3 +169,32 @@ def test_tuning_improves_a_poor_pid_and_writes_a_config(tmp_path):
     )
     assert after < 0.9 * before
     assert load_config(tmp_path / "tuned.yaml").pid_robust.kd > 0.1
+
+
+@pytest.mark.parametrize("base", ["soft", "mpc", "own"])
+def test_a_residual_trains_on_any_base_and_shares_a_table_with_the_shipped_one(
+    tmp_path, monkeypatch, base
+):
+    monkeypatch.chdir(tmp_path)
+    settings = f"""
+        training: {{lanes: 16, width: 16, minibatch: 128, longest_episode_s: 1, shortest_episode_s: 1}}
+        episode: {{ticks: 170}}
+        controllers:
+          soft: {{use: pid, kp: 0.4}}
+          own: {{use: "own_classes:Pd", kd: 0.4}}
+          mine: {{use: residual, base: {base}, policy: a/policy.npz}}
+          none: {{use: mine, scale: 0}}
+          misplaced: {{use: residual, policy: a/policy.npz}}
+    """
+    config = config_file(tmp_path, settings)
+    assert "valid: soft" in refuse("train", "--out", "a", "--config", config, "--base", "sfot")
+    assert '"base": ' in succeed(
+        "train", "--out", "a", "--config", config, "--base", base, "--steps", 2048
+    )
+    succeed("train", "--out", "a", "--resume")
+    run = run_benchmark([base, "mine", "none", "residual"], "standard", 2, config=config)
+    alone, mine, off, _ = run.summary.settled_rmse_m
+    assert off == pytest.approx(alone, abs=1e-9) and 0 < abs(mine - alone) < 0.01
+    assert "the policy was trained" in refuse(
+        "benchmark", "--config", config, "--controllers", "misplaced"
+    )

@@ -46,10 +46,20 @@ def test_it_resumes_only_on_the_same_rig(tmp_path):
         Trial.begin(tmp_path, REQUEST, Rig().changed({"pid": {"kp": 1}}), SHIPPED)
 
 
+def test_a_name_that_the_rig_lacks_is_refused_and_a_class_is_kept(tmp_path):
+    rig = Rig().changed({"controllers": {"own": {"use": "own_classes:Pd"}}})
+    with pytest.raises(UserError, match="unknown controller 'onw'; valid: own, pid"):
+        Trial.begin(tmp_path, REQUEST.changed({"controllers": ["onw"]}), rig, SHIPPED)
+    Trial.begin(tmp_path, request := REQUEST.changed({"controllers": ["own"]}), rig, SHIPPED)
+    (tmp_path / "sources/own/own_classes.py").write_text("as it was then")
+    with pytest.raises(UserError, match=r"own_classes\.py changed since"):
+        Trial.begin(tmp_path, request, rig, SHIPPED)
+
+
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (("--controllers", "pdi"), "valid: pid"),
+        (("--baseline", "mpc"), "valid: pid, residual"),
         (("--episodes", "0"), "episodes"),
         (("--resume",), "nothing to resume"),
     ],

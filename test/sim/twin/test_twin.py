@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from rig_bags import simulated_ticks, write_ticks
 from scipy import signal
-from virtual_rig import POLICY, VirtualRig, as_message, trajectory
+from virtual_rig import VirtualRig, as_message, trajectory
 
 from ballplate_control.arm.driver_state import JOINTS
 from ballplate_control.arm.preflight import check_arm, check_camera
 from ballplate_control.arm.setpoint import Setpoint
 from ballplate_control.arrays import limit_norm
-from ballplate_control.controllers.factory import make_controller
+from ballplate_control.controllers.factory import blueprint, make_controller
 from ballplate_control.controllers.switch import Switch
 from ballplate_control.errors import UserError
 from ballplate_control.rig import Rig
@@ -82,7 +82,7 @@ def test_a_change_of_controller_makes_no_jump():
     rig.enable()
     rig.run(8)
     for name in ("pid", "mpc", "pid_robust", "adaptive", "residual"):
-        rig.switch.select(name)
+        rig.switch.select(blueprint(name, Rig()))
         assert rig.run(1.5).max() < 0.02
     commands = np.array([command[0] for _, _, command in rig.ticks[-226:]])
     assert np.abs(np.diff(commands, axis=0)).max() < 0.003
@@ -108,8 +108,8 @@ def test_after_forgetting_it_learns_anew_and_keeps_the_ball():
 
 def test_a_residual_that_is_started_late_ramps_in():
     ticks = [tick for _, tick, _ in simulated_ticks("circle", 1, controller="pid")]
-    switch, pid = Switch(Rig(), 1, POLICY, live=True), make_controller("pid", Rig(), 1)
-    switch.select("residual")
+    switch, pid = Switch(Rig(), 1, live=True), make_controller("pid", Rig(), 1)
+    switch.select(blueprint("residual", Rig()))
     added = [np.abs(switch.step(t) - limit_norm(pid.step(t), 0.15)).max() for t in ticks]
     assert all(each <= 0.045 * 2**0.5 * n / 15 for n, each in enumerate(added, 1))
     assert max(added) > 0.02
