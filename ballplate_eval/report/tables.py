@@ -23,7 +23,7 @@ _LABELS |= {"scale": "Scale", "path": "Path"}
 
 def shown_metrics(comparison: Comparison) -> dict[str, Metric]:
     """Those with a label and any value, a user's own too."""
-    own = {name: Metric(lambda s: s.steps, name, form=".3g") for name in comparison.own_metrics}
+    own = {name: Metric(lambda s: s.steps, name, form=".4g") for name in comparison.own_metrics}
     return {
         name: metric
         for name, metric in (METRICS | own).items()

@@ -108,6 +108,8 @@ class Maps:
                 plot.set(title=names[index], xlabel=keys[0], facecolor="#bbbbbb")
                 plot.set(xlim=plot.get_xlim(), ylim=plot.get_ylim())
                 plot.set(ylabel="" if index % columns else keys[1])
+                for side, axis in ((plot.xaxis, x), (plot.yaxis, y)):
+                    _mark_values(side, axis.values)
                 plot.tick_params(labelleft=not index % columns)
                 if paired:
                     across, up = np.nonzero(
@@ -151,3 +153,11 @@ def _edges(axis: Axis) -> Array:
     steps = np.diff(values) if len(values) > 1 else np.array([abs(values[0]) or 1.0])
     padded = np.array([values[0] - steps[0], *values, values[-1] + steps[-1]])
     return (padded[1:] + padded[:-1]) / 2
+
+
+def _mark_values(side: Any, values: Sequence[float]) -> None:
+    """Ticks at values that were run, as many as have room."""
+    marked, least = [values[0]], (values[-1] - values[0]) / 5.5
+    for value in values[1:]:
+        marked += [value] * (value - marked[-1] >= least)
+    side.set_ticks(marked, [f"{value:.3g}" for value in marked])
