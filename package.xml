@@ -23,6 +23,7 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <exec_depend>python3-click</exec_depend>
+  <exec_depend>python3-filelock</exec_depend>
   <exec_depend>python3-jinja2</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-mujoco-pip</exec_depend>

@@ -30,9 +30,11 @@ setup(
     entry_points={"console_scripts": ["ballplate = ballplate_eval.cli:main"]},
     install_requires=[
         # Where Ubuntu 24.04 has a usable release, that is the lower bound. CI runs on the bounds.
-        "av>=11.0.0",
+        "av>=12.0.0",
+        "backports.zstd>=1.0.0",
         "click>=8.1.6",
         "cloudpickle>=3.0.0",
+        "filelock>=3.13.1",
         "jinja2>=3.1.2",
         "matplotlib>=3.6.3",
         "mujoco>=3.3.6",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,6 +12,7 @@ from ballplate_control.controllers.factory import blueprint
 from ballplate_control.controllers.policy import policy_in
 from ballplate_control.errors import UserError
 from ballplate_control.estimation.kalman import KalmanFilter
+from ballplate_control.paths import user_path
 from ballplate_control.rig import Rig, load_rig
 from ballplate_control.tick import PREVIEW_S, Preview, Tick
 
@@ -36,7 +36,7 @@ class Balancer:
         if isinstance(config, Mapping):
             config = Rig().changed(config, "config")
         elif not isinstance(config, Rig):
-            config = load_rig(Path(config).expanduser() if config else None)
+            config = load_rig(user_path(config) if config else None)
         self.rig, self._lanes = config, lanes
         self._chosen = blueprint(controller, config, policy_in(policy) if policy else None)
         self.reset()

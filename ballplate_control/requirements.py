@@ -18,7 +18,19 @@ EXTRAS = {
 #: What a ROS install may lack, or hold too old a release of.
 LIBRARIES = (
     *("click", "cv2", "jinja2", "matplotlib", "mujoco", "numpy", "PIL"),
-    *("av", "cloudpickle", "pandas", "pydantic", "rich", "rosbags", "ruamel", "scipy", "yaml"),
+    *(
+        "av",
+        "backports",
+        "filelock",
+        "cloudpickle",
+        "pandas",
+        "pydantic",
+        "rich",
+        "rosbags",
+        "ruamel",
+        "scipy",
+        "yaml",
+    ),
 )
 
 

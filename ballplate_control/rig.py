@@ -13,8 +13,8 @@ from ballplate_control.controllers.named import check_entries
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.estimation.kalman import KalmanSettings
 from ballplate_control.references.live import ReferenceSettings
-from ballplate_control.settings import read_yaml
 from ballplate_control.vision.vision_settings import VisionRig
+from ballplate_control.yaml_files import read_yaml
 
 #: Sections that only the simulator's commands read, so that one file can serve them and the rig.
 SIMULATION_SECTIONS = ("domains", "episode", "training")

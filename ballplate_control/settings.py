@@ -4,19 +4,14 @@ A setting is declared once, with :func:`setting`. Files, ROS parameters, error m
 reference page all come from that declaration.
 """
 
-import re
 import reprlib
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any, TypeVar
 
-import yaml
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 
 from ballplate_control.errors import UserError
-
-MAX_FILE_BYTES = 1_000_000
 
 S = TypeVar("S", bound="Settings")
 
@@ -63,48 +58,6 @@ class Versioned(BaseModel):
     """The one field that every stored format keeps."""
 
     format_version: int
-
-
-def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file. Keys are always text, and none may repeat."""
-    try:
-        with path.open("rb") as file:
-            data = file.read(MAX_FILE_BYTES + 1)
-        if len(data) > MAX_FILE_BYTES:
-            raise UserError(f"{path}: larger than the limit of {MAX_FILE_BYTES:,} bytes")
-        content = yaml.load(data, _Loader)
-    except OSError as error:
-        raise UserError(f"{path}: {error.strerror}") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{path}, line {line}: {error.problem}") from None
-    except yaml.YAMLError:
-        raise UserError(f"{path}: not YAML text; save it as UTF-8") from None
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path}: {error}") from None
-    if not isinstance(content, dict | None):
-        raise UserError(f"{path}: expected lines of 'key: value', got {reprlib.repr(content)}")
-    return content or {}
-
-
-class _Loader(yaml.SafeLoader):
-    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        seen = set()
-        for key, _ in node.value:
-            if not isinstance(key, yaml.ScalarNode) or key.tag.endswith(":merge"):
-                continue
-            if key.value in seen:
-                problem = f"duplicate key {key.value!r}"
-                raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
-            seen.add(key.value)
-            key.tag = "tag:yaml.org,2002:str"
-        return super().construct_mapping(node, deep)
-
-
-# YAML 1.1 takes 1e-3 for text, and a keyword of a user's class has no declared type to mend that.
-_Loader.add_implicit_resolver(
-    "tag:yaml.org,2002:float", re.compile(r"[-+]?(\d+\.?\d*|\.\d+)[eE][-+]?\d+$"), "-+.0123456789"
-)
 
 
 def _merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:

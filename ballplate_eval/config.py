@@ -7,8 +7,10 @@ from typing import Any
 
 import yaml
 
+from ballplate_control.paths import user_path
 from ballplate_control.rig import Rig
-from ballplate_control.settings import Settings, read_yaml, setting
+from ballplate_control.settings import Settings, setting
+from ballplate_control.yaml_files import read_yaml
 from ballplate_eval.runtime.files import replace_file
 from ballplate_eval.training_settings import TrainingSettings
 from ballplate_sim.domains import CHANGES, Domain, DomainSection, built_on, on_standard
@@ -43,7 +45,7 @@ def content_of(given: GivenConfig) -> dict[str, Any]:
     """What a user has typed."""
     if isinstance(given, Mapping):
         return dict(given)
-    return read_yaml(Path(given).expanduser()) if given else {}
+    return read_yaml(user_path(given)) if given else {}
 
 
 def load_config(given: GivenConfig) -> Config:

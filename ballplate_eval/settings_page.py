@@ -12,7 +12,8 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from ballplate_control.rig import Rig
-from ballplate_control.settings import MAX_FILE_BYTES, Settings
+from ballplate_control.settings import Settings
+from ballplate_control.yaml_files import MAX_FILE_BYTES
 from ballplate_eval.config import Config
 from ballplate_sim.domains import CHANGES, Domain
 

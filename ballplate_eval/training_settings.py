@@ -61,7 +61,7 @@ class TrainingSettings(Settings):
     width: int = setting(
         128, "", "Units in each of two hidden layers.", ge=8, le=1024, multiple_of=8
     )
-    substeps: int = setting(2, "", "Physics steps a tick.", ge=2, le=16)
+    substeps: int = setting(2, "", "Fewest physics steps a tick.", ge=2, le=16)
     shortest_episode_s: float = setting(3.0, "s", "Episodes are cut between this...", ge=1, le=60)
     longest_episode_s: float = setting(10.0, "s", "...and this.", ge=1, le=60)
     hard_share: float = setting(

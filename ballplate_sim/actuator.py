@@ -10,6 +10,16 @@ from ballplate_sim.domains import LIMITS
 from ballplate_sim.servo import Servo
 
 
+def delay_run(delay_s: float, control: ControlSettings) -> float:
+    """The delay that is simulated: whole ticks."""
+    return float(np.round(delay_s / control.dt)) / control.rate_hz
+
+
+def values_run(values: Mapping[str, float], control: ControlSettings) -> dict[str, float]:
+    """An episode's values, as they are simulated."""
+    return {**values, "delay_s": delay_run(values["delay_s"], control)}
+
+
 class Actuator:
     """The command of tick k acts from tick k + delay."""
 

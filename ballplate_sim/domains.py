@@ -11,7 +11,8 @@ import numpy as np
 from pydantic import BaseModel, BeforeValidator, StringConstraints, ValidationInfo, field_validator
 
 from ballplate_control.arrays import Array
-from ballplate_control.settings import Settings, read_yaml, setting
+from ballplate_control.settings import Settings, setting
+from ballplate_control.yaml_files import read_yaml
 
 START_RADIUS_M = 0.02
 FIRST_PUSH_S, PUSH_PERIOD_S = 6.0, 5.0

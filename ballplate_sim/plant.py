@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ballplate_control.arrays import Array, limit_norm
 from ballplate_control.rig import Rig
 from ballplate_sim.actuator import Actuator
-from ballplate_sim.domains import Draw
+from ballplate_sim.domains import LIMITS, Draw
 from ballplate_sim.joint_fit import TiltToJoints
 from ballplate_sim.sensor import Sensor
 from ballplate_sim.world import World
@@ -23,13 +23,14 @@ class Plant:
         draws: Sequence[Draw],
         ticks: int,
         substeps: int = SUBSTEPS,
+        gravity_scale: float = LIMITS["gravity_scale"][1],
         threads: int = 0,
     ) -> None:
         lanes = len(draws)
-        self.world = World(rig, lanes, substeps, threads)
+        self.world = World(rig, lanes, substeps, threads, gravity_scale)
         self.sensor = Sensor(self.world, block=ticks + 1)
         self._limit = rig.control.tilt_limit_rad
-        self._actuator = Actuator(rig.control, lanes, substeps)
+        self._actuator = Actuator(rig.control, lanes, self.world.substeps)
         self._joints = TiltToJoints(self.world.kinematics, self._limit)
         for lane, draw in enumerate(draws):
             self.reset(lane, draw)

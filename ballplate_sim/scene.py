@@ -1,5 +1,6 @@
 """The MuJoCo scene, built from primitives. Its world frame is the plate's frame at home."""
 
+import math
 from typing import Any
 
 import mujoco
@@ -7,12 +8,28 @@ import numpy as np
 
 from ballplate_control.arm.kinematics import Kinematics
 from ballplate_control.arrays import Array
+from ballplate_control.geometry import GRAVITY
 from ballplate_control.rig import Rig
 
 #: Added inertia of each joint (kg m²). It dwarfs the links', so the servos are decoupled.
 ARMATURE = 1000.0
 _LINK_RGBA, _JOINT_RGBA = (0.72, 0.74, 0.76, 1.0), (0.45, 0.65, 0.82, 1.0)
 _NO_CONTACT = {"contype": 0, "conaffinity": 0}
+
+
+def substeps_for(rig: Rig, fewest: int, gravity_scale: float) -> int:
+    """Physics steps a tick: as long as at 30 Hz at most, and so short that no ball tunnels.
+
+    Neither a step's free fall nor the motion of the plate's corner may pass half the ball's radius.
+    """
+    depth, corner_speed = (
+        rig.ball.radius_m / 2,
+        rig.control.tilt_rate_limit_rad_s * rig.plate.size_m,
+    )
+    step_s = min(
+        1 / (30 * fewest), math.sqrt(depth / (GRAVITY * gravity_scale)), depth / corner_speed
+    )
+    return max(fewest, math.ceil(rig.control.dt / step_s - 1e-9))
 
 
 def build_scene(rig: Rig, substeps: int = 4) -> mujoco.MjSpec:
@@ -42,7 +59,12 @@ def build_scene(rig: Rig, substeps: int = 4) -> mujoco.MjSpec:
     ball = spec.worldbody.add_body(name="ball", pos=(0, 0, radius))
     ball.add_freejoint()
     ball.add_geom(name="ball", size=(radius, 0, 0), rgba=(*rig.tracker.rgb, 1.0), **_NO_CONTACT)
-    spec.add_pair(geomname1="plate", geomname2="ball", condim=3, solimp=(0.99, 0.99, 0.001, 0.5, 2))
+    # A small ball needs a stiffer contact, or it sinks in by a part of its radius that shows.
+    contact = {
+        "solref": (0.02 * min(1, math.sqrt(radius / 0.008)), 1),
+        "solimp": (0.99, 0.99, 0.001, 0.5, 2),
+    }
+    spec.add_pair(geomname1="plate", geomname2="ball", condim=3, **contact)
     return spec
 
 

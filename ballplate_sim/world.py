@@ -13,9 +13,9 @@ from ballplate_control.arm.kinematics import Kinematics
 from ballplate_control.arrays import Array, cross, dot, limit_norm
 from ballplate_control.geometry import GRAVITY, tilt_from_rotation
 from ballplate_control.rig import Rig
-from ballplate_sim.domains import Draw, direction, push_ticks
+from ballplate_sim.domains import LIMITS, Draw, direction, push_ticks
 from ballplate_sim.flaws import Flaws
-from ballplate_sim.scene import build_scene
+from ballplate_sim.scene import build_scene, substeps_for
 
 # Columns of MuJoCo's full physics state: time, qpos, qvel.
 QPOS, JOINTS, BALL = slice(1, 14), slice(1, 7), slice(7, 10)
@@ -46,7 +46,16 @@ class _Pool(Rollout):
 class World:
     """One arm, plate and ball a lane. :meth:`reset` each lane before its first step."""
 
-    def __init__(self, rig: Rig, lanes: int, substeps: int = 4, threads: int = 0) -> None:
+    def __init__(
+        self,
+        rig: Rig,
+        lanes: int,
+        substeps: int = 4,
+        threads: int = 0,
+        gravity_scale: float = LIMITS["gravity_scale"][1],
+    ) -> None:
+        """``substeps`` is the fewest a tick, and ``gravity_scale`` the most of any lane."""
+        self.substeps = substeps = substeps_for(rig, substeps, gravity_scale)
         spec = build_scene(rig, substeps)
         spec.compiler.discardvisual = True
         model = spec.compile()

@@ -63,6 +63,7 @@ tracker:
   # edge_margin_m: 0.02               # How far beyond the plate's edge the ball's centre may be. [m]
   # min_plate_area: 0.03              # Smallest fraction of the image that the plate may fill.
   # max_marker_error_m: 0.002         # Largest mean distance of the markers' edges from their places. [m]
+  # rectified: by_topic               # Frames are undistorted already: `always`, `never`, or if their topic has `rect`.
   # search_every: 30                  # How often the whole image is searched for markers while tracking. [frames]
 
 pid:

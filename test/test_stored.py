@@ -9,7 +9,7 @@ from tables import from_csv, to_csv
 
 from ballplate_control.controllers.policy import load_policy
 from ballplate_control.rig import load_rig
-from ballplate_control.settings import read_yaml
+from ballplate_control.yaml_files import read_yaml
 from ballplate_eval import open_run
 from ballplate_eval.config import load_config
 from ballplate_sim.domains import SUITES, Domain

@@ -3,7 +3,6 @@
 import hashlib
 import io
 import zipfile
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -16,6 +15,7 @@ from pydantic import BaseModel, ValidationError
 from ballplate_control.arrays import Array
 from ballplate_control.controllers.features import FEATURES, columns, features_of
 from ballplate_control.errors import UserError
+from ballplate_control.paths import user_path
 from ballplate_control.settings import Versioned
 
 FORMAT_VERSION = 1
@@ -85,7 +85,9 @@ def load_policy(path: Path = SHIPPED) -> Policy:
     except ValidationError as error:
         problem = error.errors()[0]
         raise UserError(f"{path}: damaged policy info: {problem['loc']} {problem['msg']}") from None
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError) as error:
+    except UserError:
+        raise
+    except Exception as error:  # a damaged file fails in whichever decoder meets the damage
         raise UserError(f"{path}: not a policy file, or damaged: {error}") from None
     _check_layers(path, layers, len(info.observation))
     return Policy(layers, info)
@@ -136,7 +138,7 @@ def mismatch(policy: Policy, conditions: Conditions) -> str:
 
 def policy_path(file: str | PathLike[str]) -> Path:
     """A policy's file as a user names it: the shipped one if it is empty or ``shipped``."""
-    return SHIPPED if file in ("", "shipped") else Path(file).expanduser()
+    return SHIPPED if file in ("", "shipped") else user_path(file)
 
 
 def policy_in(file: str | PathLike[str]) -> Policy:

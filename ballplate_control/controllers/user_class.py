@@ -17,6 +17,7 @@ import numpy as np
 from ballplate_control.arrays import Array
 from ballplate_control.base_rig import BaseRig
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.paths import user_path
 from ballplate_control.tick import Tick
 
 
@@ -40,15 +41,23 @@ class ControllerError(UserError):
 
 def module_name(name: str) -> str:
     """The module of ``module:Class``, which may be typed as a file's path."""
-    return name.partition(":")[0].removesuffix(".py").replace("/", ".")
+    return _place(name)[1]
+
+
+def _place(name: str) -> tuple[str, str]:
+    """The folder to import from, and the module."""
+    path = user_path(name.rpartition(":")[0].removesuffix(".py"))
+    if path.is_absolute() or ".." in path.parts:
+        return str(path.parent.resolve()), path.name
+    return os.getcwd(), ".".join(path.parts)
 
 
 def load_class(name: str) -> Any:
     """The class or function that ``module:Class`` names. It may lie in the working directory."""
-    if os.getcwd() not in sys.path:
-        sys.path.append(os.getcwd())
+    if (folder := _place(name)[0]) not in sys.path:
+        sys.path.append(folder)
     try:
-        return getattr(importlib.import_module(module_name(name)), name.partition(":")[2])
+        return getattr(importlib.import_module(module_name(name)), name.rpartition(":")[2])
     except (Exception, SystemExit) as error:
         raise UserError(f"{name!r} cannot be loaded: {describe(error)}") from None
 

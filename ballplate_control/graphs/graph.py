@@ -3,10 +3,10 @@
 import os
 import secrets
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from ballplate_control.controllers.registry import CHOICES
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.paths import user_path
 
 #: A node that finds this variable ends when the process with that id is no longer its parent.
 PARENT_VARIABLE = "BALLPLATE_PARENT_PID"
@@ -50,9 +50,7 @@ def check_controller_name(name: str, config: str) -> None:
     import yaml  # ros2 launch needs it too
 
     try:
-        content = (
-            yaml.load(Path(config).expanduser().read_bytes(), yaml.BaseLoader) if config else {}
-        )
+        content = yaml.load(user_path(config).read_bytes(), yaml.BaseLoader) if config else {}
         names = list((content or {}).get("controllers") or ())
     except (OSError, yaml.YAMLError, AttributeError, RecursionError):
         return  # the nodes say what is wrong with the file

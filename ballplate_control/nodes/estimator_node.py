@@ -36,7 +36,7 @@ class EstimatorNode(TickNode):
         if sensing != "position":
             from ballplate_control.nodes.common.camera_input import CameraInput
 
-            self._camera = CameraInput(self)
+            self._camera = CameraInput(self, SOURCES[sensing][0])
         self._output = self.publisher(m.BALL_STATE)
         self.timing.listen_to_sensor(SOURCES[sensing], self._answer)
 

@@ -26,12 +26,16 @@ class PreflightNode(BaseNode):
         super().__init__("preflight_node")
         self.rig.require_markers_on_plate()
         self._seconds = seconds
-        self._driver, self._tracker = DriverState(self.rig.driver), LiveTracker(self.rig)
+        images, self._driver = (
+            m.COMPRESSED_IMAGE if compressed else m.IMAGE,
+            DriverState(self.rig.driver),
+        )
+        self._tracker = LiveTracker(self.rig, self.resolve_topic_name(images.name))
         self._image: Any = None
         self._arrivals: list[float] = []
         follow_driver(self, self._driver)
         self.subscribe(m.CAMERA_INFO, self._tracker.calibrate, m.NEWEST)
-        FrameSubscription(self, m.COMPRESSED_IMAGE if compressed else m.IMAGE, self._on_image)
+        FrameSubscription(self, images, self._on_image)
 
     def run(self, executor: SingleThreadedExecutor) -> None:
         """Listen, then judge."""

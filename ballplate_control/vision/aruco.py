@@ -57,12 +57,19 @@ def detect(image: Image) -> tuple[list[int], Array]:
     return ids[ours].tolist(), np.array(found, dtype=float).reshape(-1, 4, 2)[ours]
 
 
+def ids_in(image: Image, dictionary: str) -> list[int]:
+    """The ids of all the markers of one of OpenCV's dictionaries."""
+    ids = _detector(dictionary)(image)[1]
+    return np.ravel([] if ids is None else ids).tolist()
+
+
 @cache
-def _detector() -> Callable[[Image], Any]:
+def _detector(name: str = "DICT_4X4_50") -> Callable[[Image], Any]:
+    dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, name))
     options = cv2.aruco.DetectorParameters_create() if _OLD_API else cv2.aruco.DetectorParameters()
     # Read only the middle of each cell, which blur leaves alone.
     options.perspectiveRemovePixelPerCell = 8
     options.perspectiveRemoveIgnoredMarginPerCell = 0.3
     if _OLD_API:
-        return partial(cv2.aruco.detectMarkers, dictionary=_DICTIONARY, parameters=options)
-    return cv2.aruco.ArucoDetector(_DICTIONARY, options).detectMarkers
+        return partial(cv2.aruco.detectMarkers, dictionary=dictionary, parameters=options)
+    return cv2.aruco.ArucoDetector(dictionary, options).detectMarkers

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from ballplate_control.arrays import Array
-from ballplate_control.vision.colour import BallColour
+from ballplate_control.vision.colour import BallColour, tint
+from ballplate_control.vision.diagnosis import DARK
 from ballplate_control.vision.images import Image, sample
 from ballplate_control.vision.outline import ENDS, Outline
 from ballplate_control.vision.pose import PlateView
@@ -21,6 +22,8 @@ _KNOTS = 7
 #: By how much the inner square must be fuller of colour than the outer. A whole ball gives 0.6.
 _MIN_SPOT = 0.22
 _MAX_SPOTS = 5
+#: The least by which a ball must be more colourful than its surroundings, of 255.
+_MIN_TINT = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +47,8 @@ class PlateMap:
         half = math.ceil((rig.plate.size_m / 2 + rig.tracker.edge_margin_m) / cell) + _CELLS
         #: The x of each column, and the y of each row.
         self.places = np.arange(-half, half + 1) * cell
+        inside = np.abs(self.places) <= rig.plate.size_m / 2
+        self._on_plate = np.outer(inside, inside)
         knots = np.cos(np.linspace(0, np.pi, _KNOTS)) * self.places[-1]
         self._knots = np.array([[(x, y, radius) for x in knots] for y in knots])
         spread = np.vander(self.places, _KNOTS) @ np.linalg.inv(np.vander(knots))
@@ -53,6 +58,15 @@ class PlateMap:
     def point(self, row: int, column: int) -> Array:
         """A cell's centre in the plate frame."""
         return np.array([self.places[column], self.places[row], self._radius])
+
+    def most_colourful(self, colours: Image) -> Array | None:
+        """The ball-sized spot on the plate that stands out most in any hue, if one does."""
+        score = spot_score(tint(colours)) * self._on_plate
+        return (
+            self.point(*divmod(int(score.argmax()), len(score)))
+            if score.max() >= _MIN_TINT
+            else None
+        )
 
     def draw(self, image: Image, view: PlateView) -> Image:
         """The map's colours in this image."""
@@ -72,6 +86,21 @@ class BallFinder:
     def spots(self, image: Image, view: PlateView) -> list[Spot]:
         """Whatever has the ball's colour and about its size, the most ball-like first."""
         return [self._measure(image, view, guess) for guess in self._guesses(image, view)]
+
+    def why_none(self, image: Image, view: PlateView) -> str:
+        """Why nothing has the ball's colour."""
+        colours = self._map.draw(image, view)
+        level, spot = np.median(colours.max(axis=2)), self._map.most_colourful(colours)
+        if level < DARK:
+            return "the plate is too dark to tell colours; add light, or lengthen the exposure"
+        glare = "; or if it is overexposed, shorten the exposure" * bool(level == 255)
+        if spot is None:
+            advice = "no ball on the plate; put it back, or run `ballplate calibrate` on its colour"
+            return advice + glare
+        return (
+            "no ball on the plate has the set colour, but something there has another; if that is "
+            f"the ball in this light, run `ballplate calibrate`{glare}"
+        )
 
     def _guesses(self, image: Image, view: PlateView) -> Iterator[Array]:
         score = spot_score(self._colour.mask(self._map.draw(image, view)))

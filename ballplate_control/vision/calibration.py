@@ -5,9 +5,9 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
-from ballplate_control.vision.ball import PlateMap, spot_score
+from ballplate_control.vision.ball import PlateMap
 from ballplate_control.vision.camera_model import CameraModel
-from ballplate_control.vision.colour import hue_difference, tint
+from ballplate_control.vision.colour import hue_difference
 from ballplate_control.vision.images import MONO, Image, is_mono, sample
 from ballplate_control.vision.locator import PlateLocator
 from ballplate_control.vision.pose import PlateView
@@ -16,8 +16,6 @@ from ballplate_control.vision.vision_settings import VisionRig
 
 #: Room left for a change of light: in hue (°), and as fractions of saturation and brightness.
 _HUE_ROOM, _SATURATION_FRACTION, _VALUE_FRACTION = 18.0, 0.65, 0.2
-#: The least by which the ball must be more colourful than its surroundings, of 255.
-_MIN_SCORE = 10
 
 
 def measure_colour(
@@ -26,10 +24,11 @@ def measure_colour(
     """``tracker`` settings for the most colourful ball on the plate, and where they find it (m)."""
     if is_mono(image):
         raise UserError(MONO)
-    view = PlateLocator(rig, camera).locate(image).view
+    plate, balanced = PlateLocator(rig, camera).locate(image)
+    view = plate.view
     across = np.linspace(-0.5, 0.5, 15) * rig.ball.radius_m
-    patch = _most_colourful(rig, image, view) + [[(x, y, 0) for x in across] for y in across]
-    settings = _limits(sample(image, view.pixels(patch)))
+    patch = _most_colourful(rig, balanced, view) + [[(x, y, 0) for x in across] for y in across]
+    settings = _limits(sample(balanced, view.pixels(patch)))
     detection = Tracker(rig.changed({"tracker": settings}), camera).find(image)
     if detection.problem:
         raise UserError(
@@ -40,14 +39,12 @@ def measure_colour(
 
 def _most_colourful(rig: VisionRig, image: Image, view: PlateView) -> Array:
     plate = PlateMap(rig)
-    on_plate = np.abs(plate.places) <= rig.plate.size_m / 2
-    score = spot_score(tint(plate.draw(image, view))) * np.outer(on_plate, on_plate)
-    if score.max() < _MIN_SCORE:
+    if (spot := plate.most_colourful(plate.draw(image, view))) is None:
         raise UserError(
             "nothing on the plate has a clear colour; put the ball on it alone, and use a "
             "coloured ball, not a white, grey or black one"
         )
-    return plate.point(*divmod(int(score.argmax()), len(score)))
+    return spot
 
 
 def _limits(colours: Image) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """The camera's lens, from ``camera_info``. Its frame has x right, y down and z ahead."""
 
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,10 +12,15 @@ import numpy as np
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
 from ballplate_control.geometry import CameraSettings
-from ballplate_control.settings import read_yaml
+from ballplate_control.vision.camera_info import CameraInfo, read_info
 
-#: How many distortion coefficients each lens model has.
-COEFFICIENTS = {"plumb_bob": 5, "rational_polynomial": 8, "equidistant": 4}
+#: The names that drivers and calibrators give to OpenCV's usual lens model, and to its fisheye.
+USUAL = ("plumb_bob", "rational_polynomial", "radtan", "radial_tangential", "brown_conrady", "none")
+FISHEYE = ("equidistant", "equi", "fisheye", "kannala_brandt4", "kannala_brandt")
+#: The usual model has radial and tangential terms; then rational ones, a thin prism, and a tilt.
+LENGTHS = (5, 8, 12, 14)
+#: Without a size, a calibration suits frames whose centre is within this fraction of its axis.
+CENTRED = 0.1
 CALIBRATE = "calibrate the camera with `ros2 run camera_calibration cameracalibrator`"
 
 
@@ -27,12 +33,6 @@ class CameraModel:
     K: Array
     distortion: Array
     model: str = "plumb_bob"
-
-    @classmethod
-    def from_message(cls, message: Any) -> "CameraModel":
-        """From a ``sensor_msgs/CameraInfo``."""
-        size = message.width, message.height
-        return _checked("camera_info", size, message.k, message.d, message.distortion_model)
 
     def project(self, points: Array) -> Array:
         """The pixels ``(..., 2)`` of points ``(..., 3)`` in the camera's frame.
@@ -67,12 +67,20 @@ class CameraModel:
             angle = np.arctan(radius)
             a2 = angle**2
             return z * (angle / radius * (1 + a2 * (k1 + a2 * (k2 + a2 * (k3 + a2 * k4)))))
-        k1, k2, p1, p2, k3, *rational = self.distortion.tolist()
+        k1, k2, p1, p2, k3, *rest = self.distortion.tolist()
         radial = 1 + r2 * (k1 + r2 * (k2 + r2 * k3))
-        if rational:
-            radial /= 1 + r2 * (rational[0] + r2 * (rational[1] + r2 * rational[2]))
+        if rest:
+            radial /= 1 + r2 * (rest[0] + r2 * (rest[1] + r2 * rest[2]))
         # The tangential part is 2 p |z|² + conj(p) z², with p = p2 + i p1
-        return z * (radial + complex(p2, -p1) * z) + 2 * complex(p2, p1) * r2
+        z = z * (radial + complex(p2, -p1) * z) + 2 * complex(p2, p1) * r2
+        if prism := rest[3:7]:
+            z += r2 * (complex(prism[0], prism[2]) + r2 * complex(prism[1], prism[3]))
+        if rest[7:]:
+            # The sensor is turned about x, then y, and seen along the lens's axis.
+            (cos_x, cos_y), (sin_x, sin_y) = np.cos(rest[7:]), np.sin(rest[7:])
+            depth = sin_y * z.real - cos_y * sin_x * z.imag + cos_y * cos_x
+            z = (cos_x * z.real + 1j * (cos_y * z.imag - sin_x * sin_y * z.real)) / depth
+        return z
 
 
 def nominal_camera(settings: CameraSettings) -> CameraModel:
@@ -83,49 +91,75 @@ def nominal_camera(settings: CameraSettings) -> CameraModel:
     return CameraModel(width, height, matrix, np.zeros(5))
 
 
-def load_camera_info(path: Path) -> CameraModel:
-    """From the YAML file that ROS's camera calibrator writes."""
-    content = read_yaml(path)
-    for key in ("image_width", "image_height", "camera_matrix", "distortion_coefficients"):
-        if content.get(key) is None:
-            raise UserError(
-                f"{path}: {key} is missing; give the whole file that the calibrator wrote"
-            )
-    matrix, distortion = (
-        content[key].get("data") if isinstance(content[key], dict) else content[key]
-        for key in ("camera_matrix", "distortion_coefficients")
-    )
-    size = content["image_width"], content["image_height"]
-    return _checked(str(path), size, matrix, distortion, content.get("distortion_model"))
+def load_camera_info(path: Path, rectified: bool = False) -> CameraModel:
+    """From a calibration file of ROS, OpenCV or Kalibr, or a saved ``ros2 topic echo``."""
+    return camera_from(read_info(path), rectified)
 
 
-def _checked(source: str, size: Any, matrix: Any, distortion: Any, model: Any) -> CameraModel:
-    model = str(model or "plumb_bob")
-    k = _numbers(source, "the camera matrix", matrix, 9).reshape(3, 3)
-    if k[0, 0] <= 0 or k[1, 1] <= 0:
+def camera_from(
+    info: CameraInfo, rectified: bool = False, frame: tuple[int, int] | None = None
+) -> CameraModel:
+    """The lens of the frames as they come, binned and cropped. ``frame`` is their size."""
+    source = info.source
+    matrix = _numbers(source, "the camera matrix", info.matrix, 9).reshape(3, 3)
+    if matrix[0, 0] <= 0 or matrix[1, 1] <= 0:
         raise UserError(f"{source}: the camera is not calibrated; {CALIBRATE}")
-    if k[2].tolist() != [0, 0, 1]:
+    if matrix[2].tolist() != [0, 0, 1]:
         raise UserError(f"{source}: the camera matrix must be [fx, 0, cx, 0, fy, cy, 0, 0, 1]")
-    if model not in COEFFICIENTS:
-        raise UserError(f"{source}: unknown lens model {model!r}; valid: {', '.join(COEFFICIENTS)}")
-    width, height = _numbers(source, "the image's width and height", size, 2)
-    if min(width, height) < 1 or width % 1 or height % 1:
-        raise UserError(f"{source}: {width:g} x {height:g} is no image size; {CALIBRATE}")
-    # Drivers of rectified images publish no coefficients at all.
-    if hasattr(distortion, "__len__") and not len(distortion):
-        distortion = np.zeros(COEFFICIENTS[model])
-    d = _numbers(source, f"the distortion of {model}", distortion, COEFFICIENTS[model])
-    return CameraModel(int(width), int(height), k, d, model)
+    model, distortion = ("plumb_bob", np.zeros(5)) if rectified else _distortion(info)
+    if rectified and info.projection is not None:
+        projection = _numbers(source, "the projection matrix", info.projection, 12).reshape(3, 4)
+        matrix = projection[:, :3].copy() if projection.diagonal().min() > 0 else matrix
+    size = _size(info, matrix, frame)
+    binning = _numbers(source, "the binning", info.binning, 2).clip(1)
+    corner, window = _numbers(source, "the roi", info.roi, 4).reshape(2, 2)
+    reduced = (window if window.all() else size) // binning
+    # Some drivers report their binning or window beside a calibration that already allows for it.
+    if frame != tuple(size):
+        matrix[:2, 2] = (matrix[:2, 2] - corner + 0.5) / binning - 0.5
+        matrix[:2, :2] /= binning[:, None]
+        size = reduced
+    return CameraModel(int(size[0]), int(size[1]), matrix, distortion, model)
+
+
+def _size(info: CameraInfo, matrix: Array, frame: tuple[int, int] | None) -> Array:
+    if info.size is None and frame and np.abs(matrix[:2, 2] / frame - 0.5).max() < CENTRED:
+        return np.array(frame)
+    if info.size is None:
+        raise UserError(
+            f"{info.source}: image_width and image_height are missing; add the size of the "
+            "pictures that it was made from"
+        )
+    width, height = size = _numbers(info.source, "the image's width and height", info.size, 2)
+    if min(size) < 1 or (size % 1).any():
+        raise UserError(f"{info.source}: {width:g} x {height:g} is no image size; {CALIBRATE}")
+    return size
+
+
+def _distortion(info: CameraInfo) -> tuple[str, Array]:
+    """Drivers leave out zeros at the end, or add some. The model's name need not suit the count."""
+    name = re.sub("[ -]", "_", info.model.lower()) or USUAL[0]
+    if name not in (*USUAL, *FISHEYE):
+        valid = "plumb_bob, rational_polynomial, equidistant"
+        raise UserError(f"{info.source}: unknown lens model {info.model!r}; valid: {valid}")
+    given = np.trim_zeros(_numbers(info.source, "the distortion", info.distortion, -1), "b")
+    lengths = (4,) if name in FISHEYE else LENGTHS
+    if len(given) > lengths[-1]:
+        raise UserError(
+            f"{info.source}: {name} has at most {lengths[-1]} coefficients, not {len(given)}"
+        )
+    length = next(each for each in lengths if each >= len(given))
+    model = FISHEYE[0] if name in FISHEYE else USUAL[length > 5]
+    return model, np.pad(given, (0, length - len(given)))
 
 
 def _numbers(source: str, name: str, values: Any, count: int) -> Array:
-    problem = UserError(
-        f"{source}: {name} must be {count} finite numbers; correct it, or {CALIBRATE}"
-    )
+    wanted = f"{count} finite numbers" if count > 0 else "finite numbers"
+    problem = UserError(f"{source}: {name} must be {wanted}; correct it, or {CALIBRATE}")
     try:
-        numbers = np.array(values, dtype=float).reshape(count)
-    except (TypeError, ValueError):
+        numbers = np.array(values, dtype=float).ravel()
+    except (TypeError, ValueError, OverflowError):
         raise problem from None
-    if not np.isfinite(numbers).all():
+    if count not in (-1, len(numbers)) or not (np.abs(numbers) < 1e9).all():
         raise problem
     return numbers

@@ -8,7 +8,8 @@ import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
-from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.camera_info import CameraInfo, info_of
+from ballplate_control.vision.camera_model import camera_from
 from ballplate_control.vision.images import Image, decode
 from ballplate_control.vision.mounting import MountCheck
 from ballplate_control.vision.tracker import Detection, Tracker
@@ -21,10 +22,13 @@ FROZEN_TILT = 0.01
 class LiveTracker:
     """Takes duck-typed ``CameraInfo`` and image messages."""
 
-    def __init__(self, rig: VisionRig) -> None:
-        self._rig = rig
+    def __init__(self, rig: VisionRig, topic: str = "") -> None:
+        """``topic`` is the images' real name, which may say that they are rectified."""
+        self._rig, self._rectified = rig, rig.tracker.is_rectified(topic)
         self._tracker: Tracker | None = None
-        self._lens: tuple[Any, ...] = ()
+        self._lens: CameraInfo | None = None
+        #: The size of the frames that the tracker was made for.
+        self._size: tuple[int, int] | None = None
         self._no_lens = "waiting for camera/camera_info; give the camera's driver its calibration"
         self._checksum, self._tilt_then, self._frozen = -1, np.zeros(2), False
         #: The last picture that could be decoded.
@@ -36,10 +40,9 @@ class LiveTracker:
 
     def calibrate(self, info: Any) -> str:
         """Take the camera's lens, or give the reason why not. Drivers keep repeating it."""
-        lens = (info.width, info.height, info.distortion_model, bytes(info.k), bytes(info.d))
-        if lens != self._lens:
+        if (lens := info_of(info)) != self._lens:
             try:
-                self._tracker, self._lens = Tracker(self._rig, CameraModel.from_message(info)), lens
+                self._take(lens, self._size)
             except UserError as error:
                 self._no_lens = str(error)
                 return self._no_lens if self._tracker else ""
@@ -66,6 +69,8 @@ class LiveTracker:
             if self._tracker is None:
                 raise UserError(self._no_lens)
             self.image = decode(message)
+            if self._lens and (size := self.image.shape[1::-1]) != self._size:
+                self._take(self._lens, size)
             detection = self._tracker.find(self.image)
         except (UserError, cv2.error) as error:
             unusable = "the image or its calibration is unusable; check the camera's driver"
@@ -79,6 +84,10 @@ class LiveTracker:
         if self._mount and not self._mount_problem:
             self._mount_problem = self._mount.problem(rotation, tilt)
         return Detection(problem=self._mount_problem) if self._mount_problem else detection
+
+    def _take(self, lens: CameraInfo, size: tuple[int, int] | None) -> None:
+        self._tracker = Tracker(self._rig, camera_from(lens, self._rectified, size))
+        self._lens, self._size = lens, size
 
     def _is_frozen(self, image: Image, tilt: Array) -> bool:
         checksum = zlib.crc32(image[::16].tobytes())

@@ -8,22 +8,24 @@ import numpy as np
 from ballplate_control.errors import UserError
 from ballplate_control.vision import aruco
 from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.diagnosis import LAYOUT, NO_MARKERS, why_misfit, why_unseen
 from ballplate_control.vision.images import Image
 from ballplate_control.vision.plate import ENOUGH_MARKERS, FEWEST_WHOLE, PlateFit, PlateFitter
 from ballplate_control.vision.pose import PlateView, view_from_points
 from ballplate_control.vision.reading import PatternReader
 from ballplate_control.vision.vision_settings import VisionRig
+from ballplate_control.vision.white_balance import WhiteBalance
 
 #: A change of pose (rad) between two frames that one fit does not follow exactly.
 _LARGE_TURN = 0.05
-_LAYOUT = (
-    "the markers do not fit the plate's layout; place them as `ballplate markers` shows, check "
-    "markers.size_m, markers.offset_m and the camera's calibration, and run `ballplate calibrate`"
-)
 
 
 class NotSeen(UserError):
     """This frame does not show what is needed. The next one may."""
+
+
+class _Doubtful(NotSeen):
+    """A closer look may find another cause."""
 
 
 class PlateLocator:
@@ -35,26 +37,52 @@ class PlateLocator:
         self._reader, self._corners = PatternReader(rig.markers), aruco.corners(rig.markers)
         self._fitter = PlateFitter(rig.markers, self._reader)
         self._outline = aruco.SQUARE * rig.plate.size_m / 2
+        self._markers = rig.markers
+        #: Whether the plate has ever been found; and until then, the last diagnosis and its age.
+        self._ever_found, self._diagnosis, self._diagnosis_age = False, ("", ""), 0
         self.reset()
 
     def reset(self) -> None:
         """Forget where the plate was."""
         self._last: PlateFit | None = None
-        self._followed = 0
+        self._followed, self._balance = 0, WhiteBalance()
 
-    def locate(self, image: Image) -> PlateFit:
-        """The plate in this frame. Raises :class:`NotSeen` with the reason."""
-        self._camera.check_size(image)
+    def search_next(self) -> None:
+        """Search the whole of the next frame, and measure its light."""
+        self._followed = self._settings.search_every
+
+    def locate(self, frame: Image) -> tuple[PlateFit, Image]:
+        """The plate, and the frame as under white light. Raises ``NotSeen`` with the reason."""
+        self._camera.check_size(frame)
         last, self._last = self._last, None
+        image = self._balance(frame)
         fit = self._follow(image, last) if last else None
         self._followed += 1
         if fit is None or self._followed >= self._settings.search_every:
             self._followed = 0
-            ids, pixels = detect_once(image)
-            fit = fit or self._acquire(image, ids, pixels)
-            self._check_area(fit.view)
-        self._last = fit
-        return fit
+            ids, pixels = detect_once(frame)
+            self._balance.measure(frame, ids, pixels)
+            image = self._balance(frame)
+            try:
+                fit = fit or self._acquire(image, ids, pixels)
+                self._check_area(fit.view)
+            except _Doubtful as problem:
+                raise NotSeen(self._diagnose(str(problem), frame, ids, pixels)) from None
+        self._last, self._ever_found = fit, True
+        return fit, image
+
+    def _diagnose(self, plain: str, frame: Image, ids: list[int], pixels: np.ndarray) -> str:
+        """The cause behind a ``plain`` reason. On a rig that has worked, no tick waits for that."""
+        if self._ever_found:
+            return plain
+        self._diagnosis_age += 1
+        if plain != self._diagnosis[0] or self._diagnosis_age >= self._settings.search_every:
+            if len(ids) < ENOUGH_MARKERS:
+                cause = why_unseen(frame, ids)
+            else:
+                cause = why_misfit(self._markers, self._camera, frame, ids, pixels)
+            self._diagnosis, self._diagnosis_age = (plain, cause or plain), 0
+        return self._diagnosis[1]
 
     def _follow(self, image: Image, last: PlateFit) -> PlateFit | None:
         fit = self._fitter.fit(image, last.view, last.markers)
@@ -66,10 +94,7 @@ class PlateLocator:
 
     def _acquire(self, image: Image, ids: list[int], pixels: np.ndarray) -> PlateFit:
         if not ids:
-            raise NotSeen(
-                "no markers in view; aim the camera at the plate, check light and focus, and turn "
-                "mirroring off (`ballplate markers` prints the markers)"
-            )
+            raise _Doubtful(NO_MARKERS)
         if len(ids) < FEWEST_WHOLE:
             raise _too_few(ids)
         points = self._corners[ids].reshape(-1, 3)
@@ -81,10 +106,8 @@ class PlateLocator:
             others = np.flatnonzero(self._reader.partly(image, view)).tolist()
             fit = self._fitter.fit(image, view, ids + others)
         fit = self._fitter.fit(image, fit.view, fit.markers or ids)
-        if not self._exact(fit) or len(fit.markers) < min(len(ids), ENOUGH_MARKERS):
-            raise NotSeen(_LAYOUT)
-        if len(fit.markers) < ENOUGH_MARKERS:
-            raise _too_few(fit.markers)
+        if not (self._exact(fit) and len(fit.markers) >= ENOUGH_MARKERS):
+            raise _too_few(ids) if len(ids) < ENOUGH_MARKERS else _Doubtful(LAYOUT)
         return fit
 
     def _exact(self, fit: PlateFit) -> bool:
@@ -93,7 +116,7 @@ class PlateLocator:
     def _check_area(self, view: PlateView) -> None:
         area = cv2.contourArea(view.pixels(self._outline).astype(np.float32))
         if area < self._settings.min_plate_area * self._camera.width * self._camera.height:
-            raise NotSeen(
+            raise _Doubtful(
                 "the plate is too small in the image; move the camera closer, or lower "
                 "tracker.min_plate_area"
             )
@@ -110,4 +133,4 @@ def detect_once(image: Image) -> tuple[list[int], np.ndarray]:
 
 def _too_few(ids: Sequence[int]) -> NotSeen:
     hidden = ", ".join(str(marker) for marker in aruco.IDS if marker not in ids)
-    return NotSeen(f"too few markers in view; uncover {hidden}, or move the camera to see them")
+    return _Doubtful(f"too few markers in view; uncover {hidden}, or move the camera to see them")

@@ -36,26 +36,32 @@ class Tracker:
     """Finds the ball in one camera's frames. The same frames in order give the same results."""
 
     def __init__(self, rig: VisionRig, camera: CameraModel) -> None:
-        self._rig = rig
+        self._rig, self._had_ball = rig, False
         self._plate, self._ball = PlateLocator(rig, camera), BallFinder(rig)
 
     def reset(self) -> None:
         """Forget the earlier frames."""
         self._plate.reset()
+        self._had_ball = False
 
     def find(self, image: Image) -> Detection:
         """Look at the next frame. One of another size than the calibration is a ``UserError``."""
         try:
-            plate = self._plate.locate(image)
+            plate, image = self._plate.locate(image)
         except NotSeen as problem:
             return Detection(problem=str(problem))
         try:
-            position = self._choose(image, self._ball.spots(image, plate.view)).position
+            position = self._choose(image, plate.view).position
         except NotSeen as problem:
+            if self._had_ball:  # the light may have changed
+                self._plate.search_next()
+            self._had_ball = False
             return Detection(problem=str(problem), markers=plate.markers, view=plate.view)
+        self._had_ball = True
         return Detection(position, "", plate.markers, plate.view)
 
-    def _choose(self, image: Image, spots: list[Spot]) -> Spot:
+    def _choose(self, image: Image, view: PlateView) -> Spot:
+        spots = self._ball.spots(image, view)
         reach = self._rig.plate.size_m / 2 + self._rig.tracker.edge_margin_m
         spots = [spot for spot in spots if np.abs(spot.position).max() <= reach]
         faults = [self._fault(spot) for spot in spots]
@@ -68,11 +74,7 @@ class Tracker:
             return balls[0]
         if faults:
             raise NotSeen(faults[0])
-        if is_mono(image):
-            raise NotSeen(MONO)
-        raise NotSeen(
-            "no ball on the plate; put it back, or run `ballplate calibrate` on its colour"
-        )
+        raise NotSeen(MONO if is_mono(image) else self._ball.why_none(image, view))
 
     def _fault(self, spot: Spot) -> str:
         if spot.outline < self._rig.tracker.min_outline:

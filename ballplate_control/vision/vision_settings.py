@@ -2,6 +2,8 @@
 
 import colorsys
 import math
+import re
+from typing import Literal
 
 from pydantic import model_validator
 
@@ -63,9 +65,19 @@ class TrackerSettings(Settings):
     max_marker_error_m: float = setting(
         0.002, "m", "Largest mean distance of the markers' edges from their places.", gt=0, le=0.02
     )
+    rectified: Literal["by_topic", "always", "never"] = setting(
+        "by_topic",
+        "",
+        "Frames are undistorted already: `always`, `never`, or if their topic has `rect`.",
+    )
     search_every: int = setting(
         30, "frames", "How often the whole image is searched for markers while tracking.", ge=1
     )
+
+    def is_rectified(self, topic: str) -> bool:
+        """Whether the frames on this topic are undistorted already."""
+        named = re.search(r"(^|[/_])(rect|rectified|undistorted)($|[/_])", topic)
+        return bool(named) if self.rectified == "by_topic" else self.rectified == "always"
 
     @property
     def rgb(self) -> tuple[float, float, float]:

@@ -27,7 +27,7 @@ from ballplate_eval.benchmark.results import new_folder
 from ballplate_eval.benchmark.run_folder import EPISODES, INFO, RunFolder
 from ballplate_eval.config import Config, GivenConfig, with_parameters, write_config
 from ballplate_eval.runtime.supervisor import run_graph
-from ballplate_eval.sweep.grid import GivenGrid, grid_plan, parse_axes
+from ballplate_eval.sweep.grid import GivenGrid, parse_axes
 from ballplate_eval.training_settings import FIRST_TRAINING_SEED
 
 
@@ -145,13 +145,14 @@ def run_sweep(
         lanes=270,
     )
     folder = new_folder(out, "sweep-")
-    sweep = Sweeping(folder, grid_plan(job.plan, axes), axes, job.controllers, job.classes)
-    with cluster_workers(scheduler) if scheduler else local_workers() as (workers, width):
-        sweep.run(workers, width)
-    sweep.finish()
+    sweep = Sweeping(folder, job.plan, axes, job.controllers, job.classes)
     result = SweepRun(sweep.folder, job.classes)
-    if (folder / EPISODES).exists():
-        result.report()
+    with sweep.opened():
+        with cluster_workers(scheduler) if scheduler else local_workers() as (workers, width):
+            sweep.run(workers, width)
+        sweep.finish()
+        if (folder / EPISODES).exists():
+            result.report()
     if sweep.failures:
         raise RunFailed(result, list(sweep.failures.values()))
     return result

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ballplate_control.controllers.factory import Classes
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.paths import user_path
 from ballplate_eval.api.arguments import GivenPath
 from ballplate_eval.benchmark.episode_table import episode_table
 from ballplate_eval.benchmark.merge import merge
@@ -23,7 +24,7 @@ from ballplate_eval.benchmark.trace import Replay, Trace
 from ballplate_eval.report.markup import to_latex, to_markdown
 from ballplate_eval.report.tables import all_rows, print_table, readable
 from ballplate_eval.report.verdict import table_note, verdict
-from ballplate_eval.runtime.files import require_new
+from ballplate_eval.runtime.files import locked, require_new
 from ballplate_eval.sweep.sweep_folder import SWEEP, SweepFolder
 
 
@@ -83,8 +84,10 @@ class Outcome(ABC):
 
     def report(self) -> Path:
         """Write the tables, the figures and the page again. Gives the page."""
-        self._write_report()
-        self._source.save_info()
+        with locked(self.path):
+            self._reload()
+            self._write_report()
+            self._source.save_info()
         return self.path / "report.html"
 
     def replay(
@@ -98,7 +101,7 @@ class Outcome(ABC):
         """Write an episode to a new video, GIF or PNG. By default the first, of all controllers."""
         from ballplate_eval.report.replay_video import check_kind, render
 
-        require_new(path := Path(out).expanduser())
+        require_new(path := user_path(out))
         check_kind(path)
         render(self.replay_of(domain, seed, controllers), path, seconds)
         return path
@@ -125,6 +128,10 @@ class Outcome(ABC):
         first = len(self._comparison.overall)
         print_table(self.table(pd.concat([rows[first:], rows[:first]])))
         print(f"\n{self.verdict}\nReport: {self.path / 'report.html'}")
+
+    def _reload(self) -> None:
+        """Another command may have added to the folder since it was opened."""
+        vars(self).pop("_comparison", None)
 
     def _present(self, domain: str) -> list[str]:
         table = self._comparison.episodes
@@ -159,6 +166,10 @@ class Run(Outcome):
     def add_metrics(self, metrics: OwnMetrics) -> "Run":
         """Compute these for every episode, add them to the folder, and write the report again."""
         return conclude(self, load_metrics(metrics, self.folder.info.metrics), failures=False)
+
+    def _reload(self) -> None:
+        super()._reload()
+        self.folder.reload()
 
     def _trace(self, domain: str, controller: str, seed: int) -> Trace:
         exact = self.folder.signals_path(domain, controller).exists()
@@ -206,7 +217,7 @@ class RunFailed(UserError):
 
 def open_run(folder: GivenPath, baseline: str = "") -> Run | SweepRun:
     """The results in a benchmark's, a trial's or a sweep's folder."""
-    path = Path(folder).expanduser()
+    path = user_path(folder)
     source = SweepFolder.open(path) if (path / SWEEP).exists() else RunFolder.open(path)
     source.plan.set_baseline(baseline)
     return SweepRun(source) if isinstance(source, SweepFolder) else Run(source)
@@ -227,9 +238,9 @@ def conclude(run: Run, metrics: Mapping[str, OwnMetric], failures: bool = True) 
     """Add the metrics and report the finished cells. Then raise if anything has failed."""
     problems = list(run.folder.info.failures.values()) if failures else []
     if (run.path / EPISODES).exists() or not problems:
-        problems += add_metrics(run.folder, metrics)
-        vars(run).pop("_comparison", None)
-        run.report()
+        with locked(run.path):
+            problems += add_metrics(run.folder, metrics)
+            run.report()
     if problems:
         raise RunFailed(run, problems)
     return run

@@ -4,24 +4,32 @@ An MCAP file can be opened only once its index is written, so while it is record
 also goes to a journal, which reaches the disk every second. Closing the bag deletes the journal.
 """
 
-import fcntl
 import json
 import os
-import shutil
 import struct
+import sys
 import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
-from ballplate_control.errors import UserError
-from ballplate_eval.bags.storage import BagWriter
-from ballplate_eval.runtime.files import uninterrupted
+from pydantic import BaseModel, ValidationError
 
-JOURNAL = "unfinished.journal"
+from ballplate_control.errors import UserError
+from ballplate_eval.bags.storage import BagWriter, typestore
+from ballplate_eval.runtime.files import locked, uninterrupted
+
+JOURNAL, DAMAGED = "unfinished.journal", "damaged.journal"
 #: Before each message: its topic's index, time, length and checksum.
 _ENTRY = struct.Struct("<HqII")
+_MAX_BYTES = 1 << 24
+
+
+class _Head(BaseModel):
+    types: dict[str, str]
+    notes: dict[str, str]
 
 
 class JournaledBag(BagWriter):
@@ -29,9 +37,9 @@ class JournaledBag(BagWriter):
 
     def __init__(self, path: Path, types: Mapping[str, str], notes: Mapping[str, str]) -> None:
         super().__init__(path, types, notes)
-        self._indices = {topic: index for index, topic in enumerate(types)}
-        self._journal = (path / JOURNAL).open("xb")
-        fcntl.flock(self._journal, fcntl.LOCK_EX)
+        self._indices, self._open = {topic: index for index, topic in enumerate(types)}, ExitStack()
+        self._open.enter_context(locked(path))
+        self._journal = self._open.enter_context((path / JOURNAL).open("xb"))
         self._journal.write(json.dumps({"types": types, "notes": notes}).encode() + b"\n")
         self.sync()
         for folder in (path, path.parent):
@@ -39,9 +47,9 @@ class JournaledBag(BagWriter):
 
     def write(self, topic: str, time_ns: int, serialized: bytes) -> None:
         """Add one message."""
-        super().write(topic, time_ns, serialized)
         entry = _ENTRY.pack(self._indices[topic], time_ns, len(serialized), zlib.crc32(serialized))
         self._journal.write(entry + serialized)
+        super().write(topic, time_ns, serialized)
 
     def sync(self) -> None:
         """Make all so far safe."""
@@ -49,48 +57,81 @@ class JournaledBag(BagWriter):
         os.fsync(self._journal.fileno())
 
     def close(self) -> None:
-        """Finish the bag."""
-        super().close()
-        _retire_journal(self.path)
-        self._journal.close()
+        """Finish the bag. If that fails, the journal stays."""
+        with self._open:
+            super().close()
+            _sync_bag(self.path)
+            (self.path / JOURNAL).unlink()
 
 
 def recover(path: Path) -> None:
-    """Rebuild a bag whose recording was cut off. A finished bag is left alone."""
+    """Rebuild a bag whose recording was cut off. A finished bag is left alone.
+
+    If any of the journal cannot be read, all of it is kept, and so is the bag's own torn file.
+    """
     if not (path / JOURNAL).exists():
         return
-    with (path / JOURNAL).open("rb") as journal, tempfile.TemporaryDirectory(dir=path) as scratch:
-        try:
-            fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            head = json.loads(journal.readline())
-        except BlockingIOError:
-            raise UserError(f"{path} is still being recorded; end the launch first") from None
-        except ValueError:
-            raise UserError(f"{path} was cut off before its first message") from None
-        bag, topics = BagWriter(Path(scratch) / path.resolve().name, **head), list(head["types"])
-        for index, time_ns, serialized in _entries(journal):
-            bag.write(topics[index], time_ns, serialized)
-        bag.close()
-        with uninterrupted():
-            for file in bag.path.iterdir():
-                shutil.move(file, path / file.name)
-            _retire_journal(path)
+    with (
+        locked(path, "is still being recorded; end the launch first"),
+        (path / JOURNAL).open("rb") as journal,
+    ):
+        head, torn = _read_head(path, journal), list(path.glob("*.mcap"))
+        with tempfile.TemporaryDirectory(dir=path) as scratch:
+            bag, topics = (
+                BagWriter(Path(scratch, path.resolve().name), head.types, head.notes),
+                list(head.types),
+            )
+            for index, time_ns, serialized in _entries(journal, len(topics)):
+                bag.write(topics[index], time_ns, serialized)
+            bag.close()
+            unread = os.fstat(journal.fileno()).st_size - journal.tell()
+            with uninterrupted():
+                for file in torn if unread else ():
+                    file.rename(f"{file}.torn")
+                rebuilt = [file.rename(path / file.name) for file in list(bag.path.iterdir())]
+                _sync_bag(path)
+                for file in set(torn) - set(rebuilt):
+                    file.unlink(missing_ok=True)
+                (path / JOURNAL).rename(path / DAMAGED) if unread else (path / JOURNAL).unlink()
+    if unread:
+        print(
+            f"The last {unread:,} bytes of the recording could not be read. "
+            f"They are kept in {path / DAMAGED}",
+            file=sys.stderr,
+        )
 
 
-def _entries(journal: BinaryIO) -> Iterator[tuple[int, int, bytes]]:
-    """The messages up to the first that is torn."""
-    while len(entry := journal.read(_ENTRY.size)) == _ENTRY.size:
+def _read_head(path: Path, journal: BinaryIO) -> _Head:
+    line = journal.readline(_MAX_BYTES)
+    try:
+        head = _Head.model_validate_json(line)
+    except ValidationError:
+        head = None
+    if head and set(head.types.values()) <= typestore().types.keys():
+        return head
+    whole = line.endswith(b"\n")
+    raise UserError(
+        f"{path / JOURNAL} is damaged" if whole else f"{path} was cut off before its first message"
+    )
+
+
+def _entries(journal: BinaryIO, topics: int) -> Iterator[tuple[int, int, bytes]]:
+    """The messages up to the first that is torn. The file is left at its start."""
+    while True:
+        start, entry = journal.tell(), journal.read(_ENTRY.size).ljust(_ENTRY.size, b"\0")
         index, time_ns, length, checksum = _ENTRY.unpack(entry)
-        serialized = journal.read(min(length, 1 << 24))
-        if not serialized or zlib.crc32(serialized) != checksum:
+        serialized = journal.read(min(length, _MAX_BYTES))
+        if not (
+            serialized and zlib.crc32(serialized) == checksum and index < topics and time_ns >= 0
+        ):
+            journal.seek(start)
             return
         yield index, time_ns, serialized
 
 
-def _retire_journal(path: Path) -> None:
-    for file in (*path.glob("*.mcap"), path / "metadata.yaml"):
+def _sync_bag(path: Path) -> None:
+    for file in (*path.glob("*.mcap"), path / "metadata.yaml", path):
         _sync_path(file)
-    (path / JOURNAL).unlink()
 
 
 def _sync_path(path: Path) -> None:

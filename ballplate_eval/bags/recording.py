@@ -17,7 +17,7 @@ from ballplate_control.arrays import Array
 from ballplate_control.episode import RUN_PREFIX, Change, Episode, Labels
 from ballplate_control.errors import Malformed, UserError
 from ballplate_control.message_values import BALL, TILT, picker, resampled_reference, seconds
-from ballplate_control.settings import read_yaml
+from ballplate_control.yaml_files import read_yaml
 from ballplate_eval.bags.journal import recover
 from ballplate_eval.bags.storage import PREFIX, reading, typestore
 from ballplate_eval.benchmark.trace import Trace

@@ -1,5 +1,6 @@
 """Bags. They are written as MCAP with metadata version 8, since Humble cannot read version 9."""
 
+import errno
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cache
@@ -30,6 +31,8 @@ def reading(path: Path) -> Iterator[None]:
     except UserError:
         raise
     except Exception as error:  # a damaged file fails in whichever decoder meets the damage
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EACCES):
+            raise
         raise UserError(
             f"{path}: the bag is truncated or damaged ({error}); copy it again, or repair it "
             "with `ros2 bag reindex` or `mcap recover`"
@@ -42,10 +45,18 @@ class BagWriter:
     def __init__(self, path: Path, types: Mapping[str, str], notes: Mapping[str, str]) -> None:
         """``types`` gives each topic's type; ``notes`` go into the bag's custom data."""
         self.path = path
-        self._writer = Writer(path, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._failure: OSError | None = None
+        path.mkdir(parents=True)
+        # `ros2 bag reindex` needs NAME_0.mcap, and rosbags names the file after its folder.
+        inner = path / f"{path.name}_0"
+        self._writer = Writer(inner, version=8, storage_plugin=StoragePlugin.MCAP)
         for key, value in notes.items():
             self._writer.set_custom_data(key, value)
         self._writer.open()
+        (file,) = inner.iterdir()
+        file.rename(path / file.name)
+        inner.rmdir()
+        self._writer.metapath = path / "metadata.yaml"
         self._connections = {
             topic: self._writer.add_connection(PREFIX + topic, name, typestore=typestore())
             for topic, name in types.items()
@@ -53,9 +64,15 @@ class BagWriter:
 
     def write(self, topic: str, time_ns: int, serialized: bytes) -> None:
         """Add one message."""
-        self._writer.write(self._connections[topic], time_ns, serialized)
+        try:
+            self._writer.write(self._connections[topic], time_ns, serialized)
+        except OSError as error:
+            self._failure = error
+            raise
 
     def close(self) -> None:
         """Write the index and the metadata, without which a bag cannot be opened."""
+        if self._failure:  # an index would point into a torn chunk
+            raise self._failure
         with uninterrupted():
             self._writer.close()

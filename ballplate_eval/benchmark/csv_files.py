@@ -26,15 +26,19 @@ def to_csv(table: pd.DataFrame, header: bool = True) -> bytes:
     return table.assign(**quoted).to_csv(index=False, header=header, lineterminator="\n").encode()
 
 
-def read_episodes(path: Path) -> pd.DataFrame:
-    """Stored episodes, with today's columns.
+def read_episodes(path: Path, cell: int = 0) -> pd.DataFrame:
+    """Stored episodes, with today's columns. With the size of a ``cell``, only whole ones.
 
     A metric that is newer than the file is empty, and a newer domain key has its default.
     """
     names = dict.fromkeys(_ESSENTIAL[:2], lambda text: text.removeprefix("'"))
+    lines = path.read_bytes().count(b"\n") if cell else 0
+    if cell and lines <= cell:
+        return pd.DataFrame()
     try:
         table = pd.read_csv(
             path,
+            nrows=(lines - 1) // cell * cell if cell else None,
             converters=names,
             keep_default_na=False,
             na_values=[""],

@@ -7,6 +7,7 @@ from ballplate_eval.benchmark.metrics import Row, score
 from ballplate_eval.benchmark.plan import Batch
 from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
+from ballplate_sim.actuator import values_run
 
 
 def episode_rows(batch: Batch, trace: Trace, config: Config) -> list[Row]:
@@ -17,7 +18,7 @@ def episode_rows(batch: Batch, trace: Trace, config: Config) -> list[Row]:
     return [
         Row(domain=domain, controller=batch.controller, seed=draw.seed)
         | row
-        | draw.values
+        | values_run(draw.values, config.control)
         | dict(zip(("start_x_m", "start_y_m"), draw.start_m.tolist(), strict=True))
         | dict(zip(shape.names, shape.draw(draw.seed).tolist(), strict=True))
         for domain, draw, row in zip(batch.domains, batch.draws, metrics, strict=True)

@@ -13,9 +13,9 @@ from ballplate_control.errors import UserError
 from ballplate_control.references.shapes import SHAPES
 from ballplate_eval.benchmark.csv_files import to_csv
 from ballplate_eval.benchmark.metrics import METRICS
-from ballplate_eval.benchmark.run_folder import EPISODES, INFO, REFERENCE, RunFolder, RunInfo
+from ballplate_eval.benchmark.run_folder import EPISODES, REFERENCE, RunFolder, RunInfo
 from ballplate_eval.config import Config
-from ballplate_eval.runtime.files import claim_folder, replace_file
+from ballplate_eval.runtime.files import beginning, replace_file
 
 #: These sections make up the controllers, or play no part in a simulated episode.
 _FREE = (*CONTROLLERS, "controllers", "training", "reference", "safety", "domains")
@@ -53,15 +53,15 @@ def merge(runs: Sequence[RunFolder], out: Path, baseline: str) -> RunFolder:
         controllers={name: run.description(own) for name, (run, own, _) in chosen.items()},
         plan=plan,
     )
-    claim_folder(out, INFO)
     merged = RunFolder(out, info)
-    _copy(first.path / REFERENCE, out / REFERENCE)
-    for name, (run, own, _) in chosen.items():
-        for source, target in zip(run.files_of(own), merged.files_of(name), strict=True):
-            _copy(source, target)
     tables = [table.assign(controller=name) for name, (_, _, table) in chosen.items()]
-    replace_file(out / EPISODES, to_csv(pd.concat(tables)))
-    merged.save_info()
+    with beginning(out):
+        _copy(first.path / REFERENCE, out / REFERENCE)
+        for name, (run, own, _) in chosen.items():
+            for source, target in zip(run.files_of(own), merged.files_of(name), strict=True):
+                _copy(source, target)
+        replace_file(out / EPISODES, to_csv(pd.concat(tables)))
+        merged.save_info()
     return merged
 
 

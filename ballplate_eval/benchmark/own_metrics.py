@@ -56,6 +56,7 @@ def add_metrics(run: RunFolder, metrics: Mapping[str, OwnMetric]) -> list[str]:
     """Add a column to ``episodes.csv`` for each. Gives what went wrong with any that failed."""
     if not metrics:
         return []
+    run.reload()
     table, problems = run.read_episodes(), []
     columns = {name: np.empty(len(table)) for name in metrics}
     with progress(len(table)) as report:

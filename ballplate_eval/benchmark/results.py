@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from ballplate_control.controllers.user_class import ControllerError
+from ballplate_control.paths import user_path
 from ballplate_control.references.shapes import SHAPES
 from ballplate_eval.benchmark.csv_files import to_csv
 from ballplate_eval.benchmark.episodes import episode_rows
@@ -19,7 +20,6 @@ from ballplate_eval.benchmark.metrics import Row
 from ballplate_eval.benchmark.plan import Batch, Blueprints, Plan
 from ballplate_eval.benchmark.run_folder import (
     EPISODES,
-    INFO,
     REFERENCE,
     SIGNAL_TYPE,
     TRACE_TYPE,
@@ -29,18 +29,26 @@ from ballplate_eval.benchmark.run_folder import (
     controller_files,
 )
 from ballplate_eval.benchmark.trace import Trace
-from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file, uninterrupted
+from ballplate_eval.runtime.files import (
+    append_whole,
+    beginning,
+    dated_name,
+    replace_file,
+    uninterrupted,
+)
 
 
 def new_folder(out: str | PathLike[str] | None, kind: str = "") -> Path:
     """The folder that the user named, or one named after the time."""
-    return Path(out or f"results/{kind}{dated_name()}").expanduser()
+    return user_path(out or f"results/{kind}{dated_name()}")
 
 
 def keep_inputs(folder: Path, plan: Plan, controllers: Blueprints) -> None:
     """Copy the policies, the source of users' controllers, and the waypoints."""
     files = (
-        {} if plan.reference in SHAPES else {folder / REFERENCE: Path(plan.reference).read_bytes()}
+        {}
+        if plan.reference in SHAPES
+        else {folder / REFERENCE: user_path(plan.reference).read_bytes()}
     )
     for chosen in controllers.values():
         files |= controller_files(folder, chosen)
@@ -71,12 +79,11 @@ class Results(RunFolder):
         #: Episodes so far.
         self.done = 0
         self._cell: list[Row] = []
-        with uninterrupted():
-            claim_folder(path, INFO)
+        with beginning(path):
+            for name in ("traces", "signals") if plan.signals else ("traces",):
+                (path / name).mkdir()
+            keep_inputs(path, plan, controllers)
             self.save_info()
-        for name in ("traces", "signals") if plan.signals else ("traces",):
-            (path / name).mkdir()
-        keep_inputs(path, plan, controllers)
 
     def add(self, batch: Batch, trace: Trace) -> None:
         """Store a batch. Batches must come in the plan's order."""
@@ -92,15 +99,15 @@ class Results(RunFolder):
             for domain, group in groupby(batch.domains):
                 lanes = slice(first, first := first + len(list(group)))
                 signals = _by_lane(trace[:, lanes])
-                _append(
+                append_whole(
                     self.trace_path(domain, name), signals[:, :TRACED].astype(TRACE_TYPE).tobytes()
                 )
                 if self.plan.signals:
-                    _append(self.signals_path(domain, name), signals.tobytes())
+                    append_whole(self.signals_path(domain, name), signals.tobytes())
                 self._cell += rows[lanes]
                 if len(self._cell) == self.plan.options.episodes:
                     path = self.path / EPISODES
-                    _append(path, to_csv(pd.DataFrame(self._cell), header=not path.exists()))
+                    append_whole(path, to_csv(pd.DataFrame(self._cell), header=not path.exists()))
                     self._cell = []
         self.done += len(rows)
 
@@ -118,8 +125,3 @@ class Results(RunFolder):
 def _by_lane(trace: Trace) -> np.ndarray:
     """``(lanes, signals, ticks, 2)``."""
     return np.stack([each.swapaxes(0, 1) for each in trace.arrays()], axis=1, dtype=SIGNAL_TYPE)
-
-
-def _append(path: Path, content: bytes) -> None:
-    with path.open("ab") as file:
-        file.write(content)

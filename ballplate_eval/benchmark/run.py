@@ -5,11 +5,14 @@ from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
+import numpy as np
+
 from ballplate_control.controllers.user_class import ControllerError
 from ballplate_eval.benchmark.plan import Batch, Blueprints, Plan
 from ballplate_eval.benchmark.results import Results
 from ballplate_eval.benchmark.simulating import Measure, simulate
 from ballplate_eval.benchmark.trace import Trace
+from ballplate_eval.runtime.files import locked
 from ballplate_eval.runtime.progress import progress
 from ballplate_sim.plant import Plant
 
@@ -17,15 +20,20 @@ from ballplate_sim.plant import Plant
 def run_plan(results: Results, run_batch: Callable[[Batch], Trace], by_cell: bool = False) -> None:
     """Run every batch of the plan with ``run_batch``. A controller that fails is left behind."""
     plan = results.plan
-    with progress(plan.episodes) as report:
+    with locked(results.path), progress(plan.episodes) as report:
         for name in plan.controllers:
             try:
                 for batch in chain(plan.batches(name, by_cell), [plan.example(name)]):
                     report(results.done, f"{name} in {batch.domains[0]}")
-                    results.add(batch, run_batch(batch))
+                    trace = run_batch(batch)
+                    if plan.options.sensing == "camera" and np.isnan(trace.measured).all():
+                        from ballplate_eval.benchmark.camera_sensing import never_seen
+
+                        raise never_seen(plan.config, batch)
+                    results.add(batch, trace)
             except ControllerError as error:
                 results.fail(name, error)
-    results.finish()
+        results.finish()
 
 
 def benchmark(out: Path, plan: Plan, controllers: Blueprints) -> Results:

@@ -110,6 +110,10 @@ class RunFolder:
         except ValidationError as error:
             raise UserError(f"{path / INFO} is damaged: {error.errors()[0]['msg']}") from None
 
+    def reload(self) -> None:
+        """Read ``run.json`` again, but keep the plan, whose baseline may have been changed."""
+        self.info = RunFolder.open(self.path).info.model_copy(update={"plan": self.plan})
+
     def save_info(self) -> None:
         """Write ``run.json``."""
         replace_file(self.path / INFO, self.info.model_dump_json(indent=1, by_alias=True).encode())
@@ -122,7 +126,9 @@ class RunFolder:
     def read_episodes(self) -> pd.DataFrame:
         """The table of ``episodes.csv``."""
         path = self.path / EPISODES
-        if not path.exists() or (table := read_episodes(path)).empty:
+        # Release 0.1 could tear the last cell of a run that filled the disk.
+        cell = 0 if self.info.finished else self.plan.options.episodes
+        if not path.exists() or (table := read_episodes(path, cell)).empty:
             raise UserError(f"{self.path} holds no finished cell")
         return table
 

@@ -11,7 +11,7 @@ from contextlib import suppress
 
 import click
 
-from ballplate_control.errors import INTERRUPTED, UserError
+from ballplate_control.errors import INTERRUPTED, UserError, explained
 from ballplate_control.requirements import explained_imports
 from ballplate_control.signals import termination_signals
 
@@ -38,8 +38,8 @@ class _Commands(click.Group):
             sys.exit(INTERRUPTED)
         except BrokenPipeError:
             raise  # click ends quietly when the reader of its output has gone
-        except (UserError, OSError) as error:
-            raise click.ClickException(str(error)) from None
+        except (UserError, OSError, MemoryError) as error:
+            raise click.ClickException(explained(error)) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -13,7 +13,7 @@ from ballplate_eval.cli import options, track
 @track.footage
 @click.option(
     "--config",
-    type=click.Path(dir_okay=False, writable=True, path_type=Path),
+    type=options.UserPath(dir_okay=False, writable=True),
     required=True,
     help="The rig's file, to edit or create.",
 )
@@ -40,7 +40,7 @@ def command(
     rig = load_rig(config if config.exists() else None)
     rig.require_markers_on_plate()
     with open_footage(source, rig, camera_info, topic, track.note) as (footage, camera):
-        image = next(islice(footage.frames, frame, None), None)
+        _, image = next(islice(footage.frames, frame, None), (0, None))
     if image is None:
         raise UserError(f"{source} ends before frame {frame}; choose a lower --frame")
     try:

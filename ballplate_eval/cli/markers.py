@@ -24,12 +24,10 @@ def command(out: Path, paper: str, config: Path | None) -> None:
     """Write the plate's markers as a sheet to print at 100 %."""
     from ballplate_control.rig import load_rig
     from ballplate_eval.footage.sheet import marker_sheet
-    from ballplate_eval.runtime.files import require_new
+    from ballplate_eval.runtime.files import replace_file, require_new
 
     require_new(out)
     if out.suffix.lower() != ".pdf":
         raise UserError(f"the sheet is a PDF, which keeps its scale; end --out {out} in .pdf")
-    content = marker_sheet(load_rig(config), paper)
-    with out.open("xb") as file:
-        file.write(content)
+    replace_file(out, marker_sheet(load_rig(config), paper))
     click.echo(f"Markers: {out}. Print at 100 %, and check the ruler.")

@@ -1,5 +1,6 @@
 """Options that several commands share."""
 
+import os
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -7,17 +8,26 @@ from typing import Any
 
 import click
 
+from ballplate_control.paths import user_path
 from ballplate_eval.benchmark.request import ARGUMENTS
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-NEW_PATH = click.Path(path_type=Path)
+
+class UserPath(click.Path):
+    """``~`` works in it."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Path:
+        return Path(os.fsdecode(super().convert(user_path(value), param, ctx)))
+
+
+FILE = UserPath(exists=True, dir_okay=False)
+FOLDER = UserPath(exists=True, file_okay=False)
+NEW_PATH = UserPath()
 
 config = click.option("--config", type=FILE, help="YAML file with the settings that you change.")
 #: A bag's folder, which may be named by a file in it.
 bag = click.argument(
     "bag",
-    type=click.Path(exists=True, path_type=Path),
+    type=UserPath(exists=True),
     callback=lambda _, __, path: path.parent if path.is_file() else path,
 )
 namespace = click.option("--namespace", default="/", show_default=True, help="The rig's namespace.")

@@ -8,11 +8,11 @@ import click
 from ballplate_control.errors import UserError
 from ballplate_eval.cli import options
 
-footage = click.argument("source", metavar="INPUT", type=click.Path(exists=True, path_type=Path))
+footage = click.argument("source", metavar="INPUT", type=options.UserPath(exists=True))
 camera_info = click.option(
     "--camera-info",
     type=options.FILE,
-    help="YAML file from ROS's camera calibrator.  [default: a bag's camera_info]",
+    help="A calibration file of ROS, OpenCV or Kalibr.  [default: a bag's camera_info]",
 )
 topic = click.option("--topic", help="The image topic, in a bag that has several.")
 note = partial(click.echo, err=True)
@@ -24,6 +24,11 @@ note = partial(click.echo, err=True)
 @camera_info
 @topic
 @click.option("--overlay", type=options.NEW_PATH, help="A new .mp4 or .avi video of what was seen.")
+@click.option(
+    "--fps",
+    type=click.FloatRange(0.001, 1e5),
+    help="Frames a second.  [default: the footage's own times; for images, control.rate_hz]",
+)
 @options.config
 def command(
     source: Path,
@@ -31,6 +36,7 @@ def command(
     camera_info: Path | None,
     topic: str | None,
     overlay: Path | None,
+    fps: float | None,
     config: Path | None,
 ) -> None:
     """Find the ball in each frame of INPUT: a folder of images, a video or a bag."""
@@ -45,7 +51,7 @@ def command(
         require_new(overlay, "--overlay")
         if overlay.resolve() == out.resolve():
             raise UserError("--out and --overlay are the same file; give each its own")
-    with open_footage(source, rig, camera_info, topic, note) as (frames, camera):
+    with open_footage(source, rig, camera_info, topic, note, fps) as (frames, camera):
         tally = track(frames, camera, rig, out, overlay)
     click.echo(
         f"Ball found in {tally.frames - tally.problems.total()} of {tally.frames} frames: {out}"

@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.paths import user_path
 from ballplate_control.requirements import require_ros
 from ballplate_eval.benchmark.request import split
 from ballplate_eval.cli import options
@@ -30,7 +31,7 @@ def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> Non
     """Compare controllers over seeded episodes, on a rig that you have enabled."""
     from ballplate_control.references.shapes import SHAPES
     from ballplate_eval.api.runs import Run
-    from ballplate_eval.runtime.files import dated_name
+    from ballplate_eval.runtime.files import dated_name, locked
     from ballplate_eval.trial.conclusion import conclude_trial
     from ballplate_eval.trial.trial_folder import TRIAL, Trial, TrialRequest
 
@@ -38,20 +39,24 @@ def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> Non
         raise UserError("--resume needs --out, the trial's folder")
     folder, reference = out or Path(f"results/trial-{dated_name()}"), asked["reference"]
     if reference not in SHAPES and reference.lower().endswith(".csv"):
-        reference = str(Path(reference).expanduser().resolve())
+        reference = str(user_path(reference).resolve())
     values = asked | {"controllers": split(asked["controllers"]), "reference": reference}
-    request, finished = TrialRequest().changed(values, "argument"), False
+    request = TrialRequest().changed(values, "argument")
     if resume:
         trial, source = Trial.open(folder), click.get_current_context().get_parameter_source
         for name in asked:
             typed = source(name) is not ParameterSource.DEFAULT
             if typed and getattr(request, name) != getattr(trial.request, name):
                 raise UserError(f"{folder} was begun with another --{name}; leave it out to resume")
-        request, finished = trial.request, trial.is_finished()
+        request = trial.request
     elif (folder / TRIAL).exists():
         raise UserError(f"{folder} holds a trial; go on with --resume, or choose another --out")
     if request.baseline not in ("", *request.controllers):
         raise unknown("baseline", request.baseline, request.controllers)
+    finished = False
+    if resume:
+        with locked(folder):
+            finished = trial.is_finished()
     if not finished:
         require_ros()
 
@@ -61,7 +66,8 @@ def command(out: Path | None, namespace: str, resume: bool, **asked: str) -> Non
         click.echo(f"If it stops, go on with --resume --out {folder}")
         arguments = ["--ros-args", "-r", f"__ns:=/{namespace.strip('/')}", "-p", "quiet:=true"]
         run_node(lambda: TrialNode(folder, request), arguments, last=False)
-    run = Run(conclude_trial(Trial.open(folder)))
+    with locked(folder):
+        run = Run(conclude_trial(Trial.open(folder)))
     click.echo("\n".join(run.folder.info.trial_notes or []))
     run.report()
     run.show()

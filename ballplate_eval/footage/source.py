@@ -3,18 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from ballplate_control.vision.camera_model import CameraModel
+from ballplate_control.vision.camera_info import CameraInfo
 from ballplate_control.vision.images import Image
+
+#: A time in seconds, on any clock, and a picture.
+Frame = tuple[float, Image]
 
 
 @dataclass(frozen=True)
 class Footage:
     """Frames, read one at a time."""
 
-    frames: Iterator[Image]
-    #: How many there should be; 0 if that is not known.
+    frames: Iterator[Frame]
+    #: About how many there are; 0 if that is not known.
     count: int
     #: Frames a second; 0 if that is not known.
     rate: float = 0.0
-    #: The calibration that was recorded with them.
-    camera: CameraModel | None = None
+    #: The calibration that was recorded with them, and their topic.
+    info: CameraInfo | None = None
+    topic: str = ""

@@ -1,8 +1,7 @@
 """Tracking the ball through footage, into a CSV file and an overlay video."""
 
-import csv
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,10 +11,10 @@ from ballplate_control.vision.camera_model import CameraModel
 from ballplate_control.vision.overlay import draw_overlay
 from ballplate_control.vision.tracker import Detection, Tracker
 from ballplate_eval.footage.source import Footage
+from ballplate_eval.runtime.files import append_whole
 from ballplate_eval.runtime.progress import progress
-from ballplate_eval.runtime.video import video
 
-COLUMNS = ("frame", "found", "x_m", "y_m")
+COLUMNS = ("frame", "found", "x_m", "y_m", "t_s")
 
 
 @dataclass
@@ -39,27 +38,28 @@ def track(
     footage: Footage, camera: CameraModel, rig: Rig, out: Path, overlay: Path | None
 ) -> Tally:
     """Write a row for each frame as it is read. If a frame is bad, the earlier rows stay."""
-    tracker, tally = Tracker(rig, camera), Tally()
-    with ExitStack() as stack:
-        rate = footage.rate if 1 <= footage.rate <= 1000 else 1 / rig.control.dt
-        add_frame = stack.enter_context(video(overlay, rate)) if overlay else None
-        rows = csv.writer(stack.enter_context(out.open("x", newline="")), lineterminator="\n")
-        report = stack.enter_context(progress(max(footage.count, 1)))
-        rows.writerow(COLUMNS)
+    tracker, tally, start_s = Tracker(rig, camera), Tally(), None
+    rate = footage.rate if 1 <= footage.rate <= 1000 else 1 / rig.control.dt
+    if overlay:
+        from ballplate_eval.runtime.video import video
+    with (
+        video(overlay, rate) if overlay else nullcontext() as add_frame,
+        progress(max(footage.count, 1)) as report,
+    ):
+        append_whole(out, ",".join(COLUMNS).encode() + b"\n")
         try:
-            for image in footage.frames:
-                detection = tracker.find(image)
-                rows.writerow(_row(tally.frames, detection))
+            for time_s, image in footage.frames:
+                start_s, detection = time_s if start_s is None else start_s, tracker.find(image)
+                append_whole(out, _row(tally.frames, time_s - start_s, detection).encode())
+                tally.add(detection)
                 if add_frame:
                     add_frame(draw_overlay(image, detection, rig))
-                tally.add(detection)
                 report(min(tally.frames, footage.count), f"frame {tally.frames}")
         except UserError as error:
             raise UserError(f"{error}. The {tally.frames} frames before are in {out}") from None
     return tally
 
 
-def _row(frame: int, detection: Detection) -> tuple[object, ...]:
-    if detection.problem:
-        return frame, 0, "", ""
-    return frame, 1, *(f"{value:.5f}" for value in detection.position)
+def _row(frame: int, time_s: float, detection: Detection) -> str:
+    found = "0,," if detection.problem else "1,{:.5f},{:.5f}".format(*detection.position)
+    return f"{frame},{found},{time_s:.6f}\n"

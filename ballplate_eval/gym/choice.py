@@ -13,7 +13,7 @@ from ballplate_control.references.shapes import SHAPES, Shape
 from ballplate_eval.config import Config
 from ballplate_eval.training.curriculum import Curriculum
 from ballplate_eval.training.task import Assignment
-from ballplate_sim.domains import SUITES, Domain, draw
+from ballplate_sim.domains import LIMITS, SUITES, Domain, draw
 from ballplate_sim.plant import SUBSTEPS
 
 #: A domain's name, a suite's, several names, or keys to add to ``standard``.
@@ -55,10 +55,12 @@ class Choice:
         )
 
     @property
-    def substeps(self) -> int:
-        """Physics steps a tick."""
-        benchmark = self.domains and "substeps" not in self.typed["training"]
-        return SUBSTEPS if benchmark else self.config.training.substeps
+    def physics(self) -> tuple[int, float]:
+        """The fewest substeps, and the most ``gravity_scale``."""
+        if not self.domains:
+            return self.curriculum.physics
+        substeps = self.typed["training"].get("substeps") and self.config.training.substeps
+        return substeps or SUBSTEPS, LIMITS["gravity_scale"][1]
 
     def next(self, random: np.random.Generator, seed: int | None = None) -> Assignment:
         """An episode. Without a ``seed`` it has one of training's."""

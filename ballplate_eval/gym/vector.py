@@ -19,6 +19,7 @@ from ballplate_eval.gym.filming import Filming
 from ballplate_eval.gym.rewinding import Rewindable
 from ballplate_eval.training.reward import REWARD_SCALE
 from ballplate_eval.training.task import AgentSide, Assignment, Task
+from ballplate_sim.actuator import values_run
 from ballplate_sim.domains import KEYS
 from ballplate_sim.world import BALL_VELOCITY
 
@@ -75,7 +76,7 @@ class PlateVectorEnv(VectorEnv):
         self.action_space = batch_space(self.single_action_space, num_envs)
         self._filming = Filming(settings) if render_mode else None
         self._drawn = np.zeros(num_envs, _DRAWN)
-        self._build(self._choice.substeps)
+        self._build(self._choice.physics)
 
     def controller(self, function: Callable[[Array], Any], batched: bool = True) -> Agent:
         """A controller of ``function(observations) -> actions``, which is fed as it is here."""
@@ -89,12 +90,12 @@ class PlateVectorEnv(VectorEnv):
         choice = self._choice.but(options.get("domain"), options.get("reference"))
         mask = self._checked_mask(options.get("reset_mask"))
         seeds = _checked_seeds(options.get("seed"), self.num_envs, choice)
-        if choice.substeps != self._substeps:
+        if choice.physics != self._physics:
             if not mask.all():
                 raise UserError(
                     "with reset_mask, give a domain to the whole environment, or to none"
                 )
-            self._build(choice.substeps)
+            self._build(choice.physics)
         super().reset(seed=seed)
         lanes = np.flatnonzero(mask).tolist()
         return self._start_now({k: choice.next(self.np_random, seeds[k]) for k in lanes})
@@ -146,11 +147,11 @@ class PlateVectorEnv(VectorEnv):
         if self._filming:
             self._filming.close()
 
-    def _build(self, substeps: int) -> None:
+    def _build(self, physics: tuple[int, float]) -> None:
         side = AgentSide(self._config.rig(), self.num_envs, self._interface)
         if self.num_envs > 1:
             side = Rewindable(side, 64 if self._mode is AutoresetMode.NEXT_STEP else 1)
-        self._task, self._substeps = Task(self._config, self.num_envs, side, substeps), substeps
+        self._task, self._physics = Task(self._config, self.num_envs, side, physics), physics
         self._ended = np.zeros(self.num_envs, bool)
 
     def _draw(self, mask: Mask) -> dict[int, Assignment]:
@@ -170,7 +171,10 @@ class PlateVectorEnv(VectorEnv):
         if self._filming:
             self._filming.add(world)
         for lane, each in started.items():
-            self._drawn[lane] = each.draw.seed, *each.draw.values.values()
+            self._drawn[lane] = (
+                each.draw.seed,
+                *values_run(each.draw.values, self._config.control).values(),
+            )
         info = {
             "t_s": world.tick * world.dt,
             "ball_m": world.ball.copy(),

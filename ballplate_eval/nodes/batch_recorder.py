@@ -1,5 +1,6 @@
 """The part of ``eval_node`` that takes in a batch's messages, and writes them to its cell's bag."""
 
+import shutil
 from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
@@ -60,8 +61,13 @@ class BatchRecorder:
     def close_bag(self) -> None:
         """Finish the open bag, if any."""
         bag, self._bag = self._bag, None
-        if bag:
+        if bag is None:
+            return
+        try:
             bag.close()
+        except OSError:
+            shutil.rmtree(bag.path)  # it would not open
+            raise
 
     def _topics(self, controller: str) -> list[m.Topic]:
         """What a tick of this controller is recorded as."""

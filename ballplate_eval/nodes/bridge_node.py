@@ -48,7 +48,7 @@ class BridgeNode(TickNode):
         namespace = ["--ros-args", "-r", f"__ns:={self.get_namespace().rstrip('/')}/{OWN_NODE}"]
         environment = {key: value for key, value in os.environ.items() if key != PARENT_VARIABLE}
         try:
-            command = [*shlex.split(self._command_line), *namespace]
+            command = [*map(os.path.expanduser, shlex.split(self._command_line)), *namespace]
             self._process = subprocess.Popen(command, env=environment, start_new_session=True)
         except (OSError, ValueError) as error:
             raise UserError(f"cannot start --node {self._command_line!r}: {error}") from None

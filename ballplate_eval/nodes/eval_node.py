@@ -85,6 +85,8 @@ class EvalNode(BaseNode):
         episode = self._begin(batch, config.episode.ticks)
         if not self._wait(episode, STALL_S + 2):
             raise ControllerError(batch.controller, "stalled: no tilt/command came")
+        if batch.seeds[-1] == self._plan.seeds[-1]:
+            self._recorder.close_bag()  # a cell is finished only once its bag is
         references = References(find_shape(batch.reference, config.plate), batch.seeds)
         times = np.arange(episode.ticks) * config.control.dt
         reference = references.preview(np.zeros(len(batch.draws)), times).position

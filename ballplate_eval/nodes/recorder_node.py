@@ -7,6 +7,7 @@ from rclpy.executors import SingleThreadedExecutor
 
 from ballplate_control.nodes.common.base import OK, BaseNode, Health
 from ballplate_control.nodes.common.running import run_node
+from ballplate_control.paths import user_path
 from ballplate_eval.nodes.rig_recording import RigRecording
 from ballplate_eval.runtime.files import dated_name
 
@@ -19,7 +20,7 @@ class RecorderNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("recorder_node")
         folder = Path(self.option("bags", "results", "The folder in which the bag is made."))
-        self._path = folder.expanduser() / f"rig-{dated_name()}"
+        self._path = user_path(folder) / f"rig-{dated_name()}"
         self._recording = RigRecording(self, self.rig)
 
     def run(self, executor: SingleThreadedExecutor) -> None:

@@ -19,6 +19,7 @@ from ballplate_control.references.live import episode_label
 from ballplate_control.rig import Rig
 from ballplate_eval.nodes.remote_rig import PATIENCE_S, RemoteRig
 from ballplate_eval.nodes.rig_recording import RigRecording
+from ballplate_eval.runtime.files import locked
 from ballplate_eval.trial.trial_folder import Trial, TrialRequest
 from ballplate_sim.domains import START_RADIUS_M
 
@@ -50,14 +51,15 @@ class TrialNode(BaseNode):
         self._scale = rig.section("residual").scale
         self._wanted = {name: self._labels(name, rig, file) for name in self._request.controllers}
         self._recording = RigRecording(self, rig)
-        try:
-            remote.set("reference_node", shape="hold", target=[0.0, 0.0])
-            self._run_episodes(trial)
-            self._centre(patient=False)
-        finally:
-            with suppress(UserError):  # the rig may have been ended
-                remote.set("reference_node", episode_seed=-1)
-                remote.set("residual_node", **dict(zip(names, before, strict=True)))
+        with locked(self._folder):
+            try:
+                remote.set("reference_node", shape="hold", target=[0.0, 0.0])
+                self._run_episodes(trial)
+                self._centre(patient=False)
+            finally:
+                with suppress(UserError):  # the rig may have been ended
+                    remote.set("reference_node", episode_seed=-1)
+                    remote.set("residual_node", **dict(zip(names, before, strict=True)))
 
     def _labels(self, name: str, rig: Rig, file: str) -> Labels:
         """What the rig is to announce while this controller runs."""

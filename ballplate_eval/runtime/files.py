@@ -1,28 +1,64 @@
 """Writing results so that nothing is overwritten, and nothing is left half-written."""
 
 import os
+import shutil
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+
+from filelock import FileLock, Timeout
 
 from ballplate_control.errors import UserError
 from ballplate_control.signals import termination_signals
 
+LOCK = ".lock"
 
-def claim_folder(folder: Path, first_file: str, advice: str = "choose another --out") -> None:
-    """Take a new or empty folder, by creating ``first_file`` in it. Of two takers, one wins."""
+
+@contextmanager
+def locked(
+    folder: Path, busy: str = "is in use by another ballplate command; wait for that"
+) -> Iterator[None]:
+    """Be the only writer of a folder, which is made if need be. A thread may nest this."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        if any(folder.iterdir()):
-            raise FileExistsError
-        (folder / first_file).touch(exist_ok=False)
+        (lock := FileLock(folder.resolve() / LOCK, is_singleton=True)).acquire(timeout=0)
+    except Timeout:
+        raise UserError(f"{folder} {busy}") from None
     except FileExistsError:
-        raise UserError(f"{folder} already exists and is not an empty folder; {advice}") from None
+        raise UserError(f"{folder} already exists and is not a folder") from None
     except OSError as error:
-        raise UserError(f"cannot create {folder}: {error.strerror}") from None
+        raise UserError(f"cannot write in {folder}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def require_empty(folder: Path, advice: str = "choose another --out") -> None:
+    """Refuse anything but a new or empty folder."""
+    if folder.exists() and (not folder.is_dir() or _content(folder)):
+        raise UserError(f"{folder} already exists and is not an empty folder; {advice}")
+
+
+@contextmanager
+def beginning(folder: Path, advice: str = "choose another --out") -> Iterator[None]:
+    """Write the first files of an empty folder. If that fails, it is empty again."""
+    require_empty(folder, advice)
+    with locked(folder), uninterrupted():
+        require_empty(folder, advice)
+        try:
+            yield
+        except BaseException:
+            for path in _content(folder):
+                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            raise
+
+
+def _content(folder: Path) -> list[Path]:
+    return [path for path in folder.iterdir() if path.name != LOCK]
 
 
 def require_new(path: Path, option: str = "--out") -> None:
@@ -39,11 +75,36 @@ def dated_name() -> str:
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file in one step: a reader, or a crash, finds the old content or the new."""
+    """Write a file in one step: whatever happens, it has the old content or the new."""
     partial = path.with_name(path.name + ".partial")
-    with uninterrupted():
-        partial.write_bytes(content)
-        os.replace(partial, path)
+    with uninterrupted(), naming(path):
+        try:
+            partial.write_bytes(content)
+            os.replace(partial, path)
+        finally:
+            partial.unlink(missing_ok=True)
+
+
+def append_whole(path: Path, content: bytes) -> None:
+    """Add all of this to a file, or none of it."""
+    size = path.stat().st_size if path.exists() else 0
+    with uninterrupted(), naming(path):
+        try:
+            with path.open("ab") as file:
+                file.write(content)
+        except OSError:
+            with suppress(FileNotFoundError):
+                os.truncate(path, size) if size else path.unlink()
+            raise
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """A failed write does not say which file it was."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
 
 
 def in_main_thread() -> bool:

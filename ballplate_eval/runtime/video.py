@@ -1,5 +1,6 @@
 """Writing BGR frames to a video or a GIF."""
 
+import io
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -12,6 +13,7 @@ import PIL.Image
 
 from ballplate_control.errors import UserError, unknown
 from ballplate_control.vision.images import Image
+from ballplate_eval.runtime.files import replace_file
 
 #: Each holds H.264.
 VIDEOS = (".mp4", ".avi", ".mkv")
@@ -23,8 +25,8 @@ def video(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
     if path.suffix.lower() not in VIDEOS:
         raise unknown("kind of video", path.name, VIDEOS)
     try:
-        # With a file object, FFmpeg takes no part of the name for a protocol.
-        with path.open("xb") as file, av.open(file, "w") as container:
+        # The prefix keeps FFmpeg from taking a part of the name for a protocol.
+        with av.open(f"file:{path.absolute()}", "w") as container:
             rate = Fraction(rate_hz).limit_denominator(1001)
             stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
             codec, numbers = stream.codec_context, count()
@@ -44,6 +46,7 @@ def video(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
             finally:
                 container.mux(stream.encode() if next(numbers) else [])
     except av.FFmpegError as error:
+        path.unlink(missing_ok=True)  # without its index it would not play
         raise UserError(f"cannot write the video {path}: {error.strerror}") from None
 
 
@@ -63,4 +66,6 @@ def gif(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
     # A GIF counts in hundredths of a second, so each frame's time is rounded without drift.
     ends = [10 * round(100 * index / rate_hz) for index in range(len(frames) + 1)]
     durations = [end - start for start, end in pairwise(ends)]
-    frames[0].save(path, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    file = io.BytesIO()
+    frames[0].save(file, "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    replace_file(path, file.getvalue())

@@ -15,7 +15,7 @@ from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
 from ballplate_eval.report import figures
 from ballplate_eval.report.style import colours, images
-from ballplate_eval.runtime.files import replace_file
+from ballplate_eval.runtime.files import locked, replace_file
 from ballplate_eval.score.stretches import Response, response_of, stretches
 
 #: How many rows are drawn: those with the largest RMSE.
@@ -30,15 +30,19 @@ def score_bag(bag: Path, out: Path) -> tuple[list[Row], Response]:
     scored = [each for segment in segments for each in _score(config, segment, response)]
     if not scored:
         raise UserError(f"{bag} holds no episode: the ball was not seen while the arm was enabled")
-    out.mkdir(parents=True, exist_ok=True)
-    rows = [row for row, _ in scored]
-    replace_file(out / "episodes.csv", to_csv(pd.DataFrame(rows)))
-    for row, trace in sorted(scored, key=lambda each: -float(each[0]["rmse_m"]))[:PLOTS]:
-        label, later = f"ball ({row['source']})", f"_{row['stretch']}" if row.get("stretch") else ""
-        image = images(partial(figures.paths, {label: trace}, colours([label]), rate), ["png"])[
-            "png"
-        ]
-        replace_file(out / f"episode_{row['seed']}{later}.png", image)
+    rows, worst = (
+        [row for row, _ in scored],
+        sorted(scored, key=lambda each: -float(each[0]["rmse_m"])),
+    )
+    with locked(out):
+        replace_file(out / "episodes.csv", to_csv(pd.DataFrame(rows)))
+        for row, trace in worst[:PLOTS]:
+            label, later = (
+                f"ball ({row['source']})",
+                f"_{row['stretch']}" if row.get("stretch") else "",
+            )
+            image = images(partial(figures.paths, {label: trace}, colours([label]), rate), ["png"])
+            replace_file(out / f"episode_{row['seed']}{later}.png", image["png"])
     return rows, response
 
 

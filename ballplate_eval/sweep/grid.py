@@ -8,7 +8,9 @@ import numpy as np
 from pydantic import BaseModel
 
 from ballplate_control.errors import UserError, unknown
+from ballplate_control.tick import ControlSettings
 from ballplate_eval.benchmark.plan import Plan, check_size
+from ballplate_sim.actuator import delay_run
 from ballplate_sim.domains import KEYS
 
 MAX_POINTS = 1000
@@ -60,6 +62,28 @@ def _parse_axis(text: str) -> Axis:
         return Axis(key=key, values=sorted({float(f"{value:.6g}") for value in spaced}))
     except ValueError:
         raise UserError(f"{text}: expected {_FORMS}") from None
+
+
+def as_run(axes: Sequence[Axis], control: ControlSettings) -> list[Axis]:
+    """With delays rounded to ticks. Those that then agree become one."""
+    return [
+        Axis(key=axis.key, values=sorted({_rounded(each, control) for each in axis.values}))
+        if axis.key == "delay_s"
+        else axis
+        for axis in axes
+    ]
+
+
+def _rounded(delay_s: float, control: ControlSettings) -> float:
+    return float(f"{delay_run(delay_s, control):.6g}")
+
+
+def table_of(axes: Sequence[Axis], control: ControlSettings) -> dict[str, dict[str, float]]:
+    """By each point's name, the values that it runs with. An earlier release's name may differ."""
+    return {
+        name: {k: _rounded(v, control) if k == "delay_s" else v for k, v in point.items()}
+        for name, point in points(axes).items()
+    }
 
 
 def points(axes: Sequence[Axis]) -> dict[str, dict[str, float]]:

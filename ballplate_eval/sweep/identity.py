@@ -2,12 +2,12 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from ballplate_control.controllers.factory import Blueprint
 from ballplate_control.controllers.registry import CONTROLLERS
 from ballplate_control.errors import UserError
+from ballplate_control.paths import user_path
 from ballplate_control.references.shapes import SHAPES
 from ballplate_eval.benchmark.plan import Blueprints, Plan
 from ballplate_eval.benchmark.results import provenance
@@ -19,7 +19,7 @@ def sweep_info(plan: Plan, axes: Sequence[Axis], controllers: Blueprints) -> dic
     """The file's content."""
     inputs = {name: each.policy.to_bytes() for name, each in controllers.items() if each.policy}
     if plan.reference not in SHAPES:
-        inputs["reference"] = Path(plan.reference).read_bytes()
+        inputs["reference"] = user_path(plan.reference).read_bytes()
     return {
         "format_version": FORMAT_VERSION,
         "versions": provenance(),

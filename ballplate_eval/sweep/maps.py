@@ -51,7 +51,9 @@ class Maps:
         column = difference_name(key) if paired else mean_name(key)
         index = ["controller", *(axis.key for axis in self.axes)]
         grid = pd.MultiIndex.from_product([names, *(axis.values for axis in self.axes)])
-        table = self.summary.set_index(index)[[column, f"{column}_low", f"{column}_high"]]
+        table = self.summary.drop_duplicates(index).set_index(index)[
+            [column, f"{column}_low", f"{column}_high"]
+        ]
         values = METRICS[key].factor * table.reindex(grid).to_numpy(np.float64).T
         return values.reshape(3, len(names), *(len(axis.values) for axis in self.axes))
 

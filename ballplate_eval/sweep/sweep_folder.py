@@ -17,7 +17,7 @@ from ballplate_eval.benchmark.run_folder import EPISODES, REFERENCE, policy_copy
 from ballplate_eval.benchmark.statistics import Comparison
 from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.runtime.files import replace_file
-from ballplate_eval.sweep.grid import Axis, points
+from ballplate_eval.sweep.grid import Axis, points, table_of
 from ballplate_eval.sweep.variants import configured
 from ballplate_sim.domains import Domain, draw
 
@@ -64,7 +64,7 @@ class SweepFolder:
 
     def with_axes(self, table: pd.DataFrame) -> pd.DataFrame:
         """A table of it, with a column for each axis that it lacks."""
-        grid = pd.DataFrame.from_dict(points(self.axes), orient="index")
+        grid = pd.DataFrame.from_dict(table_of(self.axes, self.plan.config.control), orient="index")
         return table.join(grid.drop(columns=table.columns, errors="ignore"), on="domain")
 
     def policy(self, controller: str) -> Policy | None:

@@ -8,6 +8,7 @@ from ballplate_eval.report.page import Picture, worst_episodes, write_page, writ
 from ballplate_eval.report.style import images
 from ballplate_eval.report.tables import shown_metrics
 from ballplate_eval.runtime.files import replace_file
+from ballplate_eval.sweep.grid import as_run
 from ballplate_eval.sweep.maps import Maps
 from ballplate_eval.sweep.sweep_folder import SweepFolder
 from ballplate_sim.domains import completed
@@ -21,7 +22,7 @@ def write_sweep_report(sweep: SweepFolder, comparison: Comparison) -> None:
     write_tables(sweep.path, comparison, summary)
     policies = {name: sweep.policy(name) for name in comparison.controllers}
     ranges = {name: completed(each.info.ranges) for name, each in policies.items() if each}
-    maps = Maps(summary, sweep.axes, ranges)
+    maps = Maps(summary, as_run(sweep.axes, plan.config.control), ranges)
     both = images(partial(maps.draw, ["dropped", "rmse_m"]), ["png"])
     replace_file(sweep.path / "maps.png", both["png"])
     is_map, pictures = len(sweep.axes) > 1, {}

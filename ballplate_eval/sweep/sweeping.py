@@ -4,6 +4,8 @@ import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -18,12 +20,13 @@ from ballplate_eval.benchmark.plan import Batch, Blueprints, Plan
 from ballplate_eval.benchmark.results import keep_inputs
 from ballplate_eval.benchmark.run_folder import EPISODES, file_name, source_copy
 from ballplate_eval.benchmark.simulating import run_batches
-from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file
+from ballplate_eval.runtime.files import dated_name, locked, replace_file, require_empty
 from ballplate_eval.runtime.progress import progress
-from ballplate_eval.sweep.grid import Axis
+from ballplate_eval.sweep.grid import Axis, as_run, grid_plan
 from ballplate_eval.sweep.identity import require_same, sweep_info
 from ballplate_eval.sweep.sweep_folder import SWEEP, SweepFolder
 from ballplate_eval.sweep.variants import Variant, variants
+from ballplate_sim.actuator import delay_run
 
 Part = tuple[Path, Batch, Variant]
 
@@ -39,21 +42,40 @@ class Sweeping:
         controllers: Blueprints,
         classes: Classes,
     ) -> None:
-        self._path, self._plan, self._parts = path, plan, path / "parts"
-        self._variants = variants(plan, axes, controllers, classes)
-        self.folder = SweepFolder(path, sweep_info(plan, axes, controllers), plan, list(axes))
+        """``plan`` has the one domain that the grid is around."""
+        stored, control = _stored(path), plan.config.control
+        axes = as_run(axes, control)
+        if stored and as_run(stored.axes, control) == axes:
+            axes = stored.axes  # an earlier release named its points before it rounded them
+        self._path, self._parts, self._plan = path, path / "parts", grid_plan(plan, axes)
+        self._variants = variants(self._plan, axes, controllers, classes)
+        self.folder = SweepFolder(
+            path, sweep_info(self._plan, axes, controllers), self._plan, list(axes)
+        )
         #: What went wrong with each controller that failed.
         self.failures: dict[str, str] = {}
-        if (path / SWEEP).is_file():
-            changed = require_same(SweepFolder.open(path), self.folder, controllers)
-            if (path / EPISODES).exists() and not self._parts.exists():
-                raise UserError(f"the sweep in {path} has finished; choose another --out")
-            self._set_aside(changed)
-        else:
-            claim_folder(path, SWEEP)
-        self.folder.save_info()
-        keep_inputs(path, plan, controllers)
-        self._parts.mkdir(exist_ok=True)
+        self._controllers = controllers
+
+    @contextmanager
+    def opened(self) -> Iterator[None]:
+        """Take the folder. The parts stay until the block has ended with no failure."""
+        if not (self._path / SWEEP).exists():
+            require_empty(self._path)
+        with locked(self._path):
+            if stored := _stored(self._path):
+                changed = require_same(stored, self.folder, self._controllers)
+                if (self._path / EPISODES).exists() and not self._parts.exists():
+                    raise UserError(f"the sweep in {self._path} has finished; choose another --out")
+                self._set_aside(changed)
+            else:
+                (self._path / SWEEP).unlink(missing_ok=True)
+                require_empty(self._path)
+            self.folder.save_info()
+            self._parts.mkdir(exist_ok=True)
+            keep_inputs(self._path, self._plan, self._controllers)
+            yield
+            if not self.failures:
+                shutil.rmtree(self._parts)
 
     def run(self, workers: Executor, width: int) -> None:
         """Run the parts that are missing. ``width`` is how many the workers take at once."""
@@ -72,12 +94,13 @@ class Sweeping:
                 report(self._done, f"{self._done:,} of {total:,} episodes")
 
     def finish(self) -> None:
-        """Join the parts into ``episodes.csv``. They stay for as long as a controller fails."""
+        """Join the parts into ``episodes.csv``."""
         if tables := [self._table(name) for name in self._variants if name not in self.failures]:
             table = self.folder.with_axes(pd.concat(tables, ignore_index=True))
+            table["delay_s"] = table["delay_s"].map(
+                partial(delay_run, control=self._plan.config.control)
+            )
             replace_file(self._path / EPISODES, to_csv(table))
-        if not self.failures:
-            shutil.rmtree(self._parts)
 
     def _table(self, controller: str) -> pd.DataFrame:
         run = pd.concat(map(read_episodes, self._parts_of(controller)), ignore_index=True)
@@ -131,3 +154,12 @@ class Sweeping:
         except ControllerError as error:
             self.failures[batch.controller] = str(error)
         self._done += len(batch.draws)
+
+
+def _stored(path: Path) -> SweepFolder | None:
+    """On a full disk, release 0.1 could leave an empty file and nothing else."""
+    return (
+        SweepFolder.open(path)
+        if (path / SWEEP).is_file() and (path / SWEEP).stat().st_size
+        else None
+    )

@@ -38,6 +38,7 @@ class Curriculum:
         seconds = settings.shortest_episode_s, settings.longest_episode_s
         self._lengths = sorted(round(config.control.rate_hz * each) for each in seconds)
         self._shapes = [shape.fitted(config.plate) for shape in (_CIRCLE, *SHAPES.values())]
+        self.physics = settings.substeps, settings.ranges.gravity_scale[1]
         self._large = _LARGE_CIRCLE.fitted(config.plate)
 
     def next(self, random: np.random.Generator) -> Assignment:

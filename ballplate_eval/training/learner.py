@@ -24,6 +24,12 @@ from ballplate_eval.training.task import AgentSide, Task
 #: The fraction of a run from a trained policy in which only the critic learns.
 CRITIC_FIRST = 0.1
 _GROUPS = {"actor": ["policy"], "critic": ["policy", "privileged"]}
+#: A sound run's weights stay below 10.
+MAX_WEIGHT = 1000.0
+
+
+class Diverged(Exception):
+    """The networks are of no more use."""
 
 
 @dataclass(frozen=True)
@@ -52,8 +58,8 @@ class Learner:
         side = AgentSide(
             config.rig(), settings.lanes, AgentInterface(settings.features, settings.base)
         )
-        self._task = Task(config, settings.lanes, side, settings.substeps)
         self._curriculum, self._privileged = Curriculum(config), Privileged(settings.lanes)
+        self._task = Task(config, settings.lanes, side, self._curriculum.physics)
         self._random = np.random.default_rng([seed, steps_done, 1])
         self._restart(np.ones(settings.lanes, bool))
         self._observation = self._observe()
@@ -93,7 +99,12 @@ class Learner:
         with torch.no_grad():
             reward, drops, ends = np.mean([self._step() for _ in range(settings.rollout_ticks)], 0)
             self.ppo.compute_returns(self._observation)
-        losses, _ = self.ppo.update()
+        try:
+            losses, _ = self.ppo.update()
+        except (ValueError, RuntimeError):  # torch refuses a distribution that is not finite
+            self._require_sound()
+            raise
+        self._require_sound()
         return Update(float(reward / REWARD_SCALE), float(drops / (ends or 1)), losses["value"])
 
     def load(self, checkpoint: dict[str, Any]) -> None:
@@ -110,6 +121,11 @@ class Learner:
     def layers(self) -> list[tuple[Array, Array]]:
         """The actor's weights and biases."""
         return self.ppo.actor.mlp.exported()
+
+    def _require_sound(self) -> None:
+        for weights in (*self.ppo.actor.parameters(), *self.ppo.critic.parameters()):
+            if not weights.abs().max() < MAX_WEIGHT:
+                raise Diverged(f"a weight has grown to {weights.abs().max():.3g}")
 
     def _step(self) -> tuple[float, float, float]:
         action = self.ppo.act(self._observation).numpy().astype(np.float64)

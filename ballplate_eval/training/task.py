@@ -54,9 +54,12 @@ class AgentSide:
 class Task:
     """:meth:`start` every lane. Then each tick: :meth:`observe` once, and :meth:`advance`."""
 
-    def __init__(self, config: Config, lanes: int, side: AgentSide, substeps: int) -> None:
+    def __init__(
+        self, config: Config, lanes: int, side: AgentSide, physics: tuple[int, float]
+    ) -> None:
+        """``physics`` is the fewest substeps, and the most ``gravity_scale`` of any episode."""
         self._config, self.side = config, side
-        self.plant = Plant(config, [draw(Domain(), 0)] * lanes, BLOCK_TICKS, substeps)
+        self.plant = Plant(config, [draw(Domain(), 0)] * lanes, BLOCK_TICKS, *physics)
         self.references = References(SHAPES["circle"], [0] * lanes)
         #: Each lane's episode.
         self.assignments: dict[int, Assignment] = {}

@@ -8,19 +8,22 @@ from pathlib import Path
 
 import torch
 from pydantic import BaseModel, ValidationError
-from torch.utils.tensorboard import SummaryWriter
 
 from ballplate_control.controllers.factory import blueprint
 from ballplate_control.controllers.features import columns, features_of
 from ballplate_control.controllers.policy import Conditions, Policy, PolicyInfo, load_policy
 from ballplate_control.errors import UserError
 from ballplate_eval.config import Config
-from ballplate_eval.runtime.files import claim_folder, replace_file, uninterrupted
+from ballplate_eval.runtime.files import beginning, locked, replace_file, uninterrupted
 from ballplate_eval.runtime.progress import progress
-from ballplate_eval.training.learner import Learner
+from ballplate_eval.training.curve_log import CurveLog
+from ballplate_eval.training.learner import Diverged, Learner
+from ballplate_eval.training_settings import TrainingSettings
 
 PLAN, CHECKPOINT, POLICY, INIT = "training.json", "checkpoint.pt", "policy.npz", "init.npz"
 CURVE_POINTS = 400
+#: Each takes about 4 GB.
+MAX_ROLLOUT, MAX_ACTIVATIONS = 4_194_304, 67_108_864
 
 
 class TrainingPlan(BaseModel):
@@ -40,10 +43,21 @@ def conditions(config: Config) -> Conditions:
 def start(folder: Path, plan: TrainingPlan, init: Policy | None = None) -> None:
     """Claim a folder for a new run."""
     conditions(plan.config)  # refuses a base that cannot be made
-    claim_folder(folder, PLAN, "continue it with --resume, or choose another --out")
-    if init:
-        replace_file(folder / INIT, init.to_bytes())
-    replace_file(folder / PLAN, plan.model_dump_json(indent=1).encode())
+    _check_size(plan.config.training)
+    with beginning(folder, "continue it with --resume, or choose another --out"):
+        if init:
+            replace_file(folder / INIT, init.to_bytes())
+        replace_file(folder / PLAN, plan.model_dump_json(indent=1).encode())
+
+
+def _check_size(settings: TrainingSettings) -> None:
+    samples = settings.lanes * settings.rollout_ticks
+    if samples > MAX_ROLLOUT:
+        raise UserError(
+            f"training.lanes x rollout_ticks is {samples:,}, past the limit of {MAX_ROLLOUT:,}"
+        )
+    if min(settings.minibatch, samples) * settings.width > MAX_ACTIVATIONS:
+        raise UserError(f"training.minibatch x width is past the limit of {MAX_ACTIVATIONS:,}")
 
 
 def read_plan(folder: Path) -> TrainingPlan:
@@ -61,30 +75,43 @@ def read_plan(folder: Path) -> TrainingPlan:
 
 def train(folder: Path) -> Path:
     """Train from the last checkpoint, if any, to the plan's end. Gives the policy's path."""
-    run = _Training(folder)
-    total, size = run.plan.config.training.steps, run.learner.steps_per_update
-    began, first_step, saved = time.monotonic(), run.steps, time.monotonic()
-    # TensorBoard drops what a killed run logged after its last checkpoint.
-    log = SummaryWriter(str(folder / "tensorboard"), purge_step=run.steps + 1)
-    try:
-        with progress(total) as report:
-            while run.steps < total:
-                with uninterrupted():
-                    update = run.learner.update(run.steps / total)
-                    run.curve.append((run.steps + size, update.reward))
-                speed = (run.steps - first_step) / (time.monotonic() - began)
-                for name, value in (vars(update) | {"steps_per_s": speed}).items():
-                    log.add_scalar(name, value, run.steps)
-                note = f"reward {update.reward:.3f}, drops {update.drop_rate:.1%}"
-                report(run.steps, f"{run.steps:,} steps, {speed:,.0f} a second, {note}")
-                if time.monotonic() - saved > run.plan.config.training.checkpoint_s:
-                    run.save()
-                    saved = time.monotonic()
-    finally:
-        with uninterrupted():
+    with locked(folder):
+        run = _Training(folder)
+        try:
+            _learn(run, folder)
+        except KeyboardInterrupt:
             run.save()
-            log.close()
+            raise
+        except Diverged as error:
+            kept = (
+                "the last good checkpoint stays"
+                if (folder / CHECKPOINT).exists()
+                else "nothing was saved"
+            )
+            raise UserError(
+                f"the training diverged after {run.steps:,} steps: {error}. In {folder}, {kept}. "
+                "Lower training.learning_rate, or the reward's weights"
+            ) from None
+        run.save()
     return folder / POLICY
+
+
+def _learn(run: "_Training", folder: Path) -> None:
+    settings, size = run.plan.config.training, run.learner.steps_per_update
+    began, first_step, saved = time.monotonic(), run.steps, time.monotonic()
+    log = CurveLog(folder / "tensorboard", run.steps)
+    with progress(settings.steps) as report:
+        while run.steps < settings.steps:
+            with uninterrupted():
+                update = run.learner.update(run.steps / settings.steps)
+                run.curve.append((run.steps + size, update.reward))
+            speed = (run.steps - first_step) / (time.monotonic() - began)
+            log.add(run.steps, vars(update) | {"steps_per_s": speed})
+            note = f"reward {update.reward:.3f}, drops {update.drop_rate:.1%}"
+            report(run.steps, f"{run.steps:,} steps, {speed:,.0f} a second, {note}")
+            if time.monotonic() - saved > settings.checkpoint_s:
+                run.save()
+                saved = time.monotonic()
 
 
 class _Training:
@@ -105,6 +132,7 @@ class _Training:
     def steps(self) -> int:
         return self.curve[-1][0] if self.curve else 0
 
+    @uninterrupted()
     def save(self) -> None:
         checkpoint = io.BytesIO()
         torch.save(self.learner.ppo.save() | {"curve": self.curve}, checkpoint)

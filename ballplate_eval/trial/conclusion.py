@@ -1,7 +1,6 @@
 """A finished trial as a benchmark's folder: the rig beside the simulation of its own physics."""
 
 import math
-import shutil
 import tempfile
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +12,10 @@ from ballplate_control.references.shapes import SHAPES
 from ballplate_eval.bags.recording import Segment, read_bag
 from ballplate_eval.benchmark.plan import Batch, Plan, RunOptions
 from ballplate_eval.benchmark.results import Results
-from ballplate_eval.benchmark.run_folder import REFERENCE, RunFolder
+from ballplate_eval.benchmark.run_folder import INFO, REFERENCE, RunFolder
 from ballplate_eval.identify.domain_file import domain_of, write_domain_file
 from ballplate_eval.identify.fit import identify
-from ballplate_eval.runtime.files import uninterrupted
+from ballplate_eval.runtime.files import LOCK, uninterrupted
 from ballplate_eval.score.stretches import Response, response_of
 from ballplate_eval.trial.trial_folder import ON_RIG, SIMULATED, Trial
 from ballplate_sim.domains import KEYS, Domain, Draw
@@ -44,8 +43,13 @@ def conclude_trial(trial: Trial) -> RunFolder:
                 for batch in plan.model_copy(update={"domains": [SIMULATED]}).batches(controller):
                     results.add(batch, simulate(batch, plan.config, controllers[controller]))
         results.finish()
+        # Moving needs no room on the disk, and run.json, which says that all is there, goes last.
+        files = [file for file in results.path.rglob("*") if file.is_file() and file.name != LOCK]
         with uninterrupted():
-            shutil.copytree(results.path, trial.path, dirs_exist_ok=True)
+            for file in sorted(files, key=lambda file: file.name == INFO):
+                target = trial.path / file.relative_to(results.path)
+                target.parent.mkdir(parents=True, exist_ok=True)
+                file.replace(target)
     return RunFolder.open(trial.path)
 
 

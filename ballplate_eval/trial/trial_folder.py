@@ -13,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 from ballplate_control.controllers.factory import Blueprint, blueprint
 from ballplate_control.controllers.policy import load_policy
 from ballplate_control.errors import UserError
+from ballplate_control.paths import user_path
 from ballplate_control.references.live import episode_label
 from ballplate_control.references.lookup import find_shape
 from ballplate_control.references.shapes import SHAPES
@@ -22,7 +23,7 @@ from ballplate_eval.bags.recording import Segment, read_bag
 from ballplate_eval.benchmark.run_folder import REFERENCE, cell_name, controller_files, policy_copy
 from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.config import Config
-from ballplate_eval.runtime.files import claim_folder, dated_name, replace_file, uninterrupted
+from ballplate_eval.runtime.files import beginning, dated_name, replace_file
 from ballplate_eval.score.stretches import Response, stretches
 
 TRIAL, POLICY = "trial.json", "policy.npz"
@@ -74,13 +75,12 @@ class Trial:
         config = Config().changed(rig.model_dump() | {"episode": {"ticks": ticks}})
         files = {path / POLICY: policy.read_bytes()}
         if request.reference not in SHAPES:
-            files[path / REFERENCE] = Path(request.reference).read_bytes()
+            files[path / REFERENCE] = user_path(request.reference).read_bytes()
         for name in request.controllers:
             if name != "residual":
                 files |= controller_files(path, blueprint(name, rig))
         if not (path / TRIAL).exists():
-            with uninterrupted():
-                claim_folder(path, TRIAL)
+            with beginning(path):
                 for file, content in files.items():
                     file.parent.mkdir(parents=True, exist_ok=True)
                     replace_file(file, content)

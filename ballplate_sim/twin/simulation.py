@@ -12,7 +12,6 @@ from ballplate_sim.sensor import Sensor
 from ballplate_sim.twin.driver_model import PERIOD_S, Driver
 from ballplate_sim.world import World
 
-SUBSTEPS = 4
 #: After this long without a trajectory, a hand holds the ball at its start until the next comes.
 HAND_AFTER_S = 1.5
 #: By this much the setpoint trails a stream of commands, on average, at the default settings. It is
@@ -26,12 +25,12 @@ class Twin:
     def __init__(self, rig: Rig, draw: Draw, camera_hz: float) -> None:
         # The world advances one camera frame at a time.
         control = rig.control.model_copy(update={"rate_hz": camera_hz})
-        self.world = World(rig.model_copy(update={"control": control}), 1, SUBSTEPS)
+        self.world = World(rig.model_copy(update={"control": control}), 1)
         self.world.reset(0, draw)
         self._sensor = Sensor(self.world, block=1024)
         self._sensor.reset(0, draw)
         self.driver = Driver(rig.driver.joint_names(), self.world.kinematics.home, draw.values)
-        self._draw, self._substep_s = draw, control.dt / SUBSTEPS
+        self._draw, self._substep_s = draw, control.dt / self.world.substeps
         self._underway: deque[tuple[float, Any]] = deque(maxlen=1000)
         self._targets: list[Array] = []
         self.time_s, self._physics_s, self._commanded_s = 0.0, 0.0, -np.inf
@@ -53,13 +52,15 @@ class Twin:
         before = self.driver.joints
         self.driver.update()
         self.time_s += PERIOD_S
-        early = self.time_s - (self._physics_s + self._substep_s)
-        if early >= 0:
+        while (
+            len(self._targets) < self.world.substeps
+            and (early := self.time_s - (self._physics_s + self._substep_s)) >= 0
+        ):
             self._physics_s += self._substep_s
             self._targets.append(
                 self.driver.joints + (before - self.driver.joints) * early / PERIOD_S
             )
-        if len(self._targets) < SUBSTEPS:
+        if len(self._targets) < self.world.substeps:
             return False
         self.world.step(np.array([self._targets]))
         self._targets, self.frame_s = [], self._physics_s

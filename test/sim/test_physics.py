@@ -1,3 +1,5 @@
+import itertools
+
 import mujoco
 import numpy as np
 import pytest
@@ -259,3 +261,25 @@ def test_a_rough_neighbour_changes_no_bit_of_a_lane():
         for plant in (alone, beside):
             plant.step(np.full((len(plant.world.ball), 2), 0.01))
         assert (alone.measure()[0] == beside.measure()[0]).all()
+
+
+@pytest.mark.parametrize("rate_hz", [10, 30, 120])
+@pytest.mark.parametrize(("radius_m", "size_m"), [(0.003, 0.457), (0.02, 2), (0.1, 0.457)])
+def test_at_the_settings_limits_the_ball_still_rolls_as_it_should(rate_hz, radius_m, size_m):
+    plate = {"size_m": size_m, "thickness_m": 0.001}
+    rig = Rig().changed(
+        {"control": {"rate_hz": rate_hz}, "ball": {"radius_m": radius_m}, "plate": plate}
+    )
+    cases = list(itertools.product((0.2, 5), (0.0005, 2), (0.1, 1), (0, 0.005)))
+    keys = ("gravity_scale", "ball_mass_kg", "ball_inertia", "rolling_resistance")
+    draws = [
+        draw(Domain(**dict(zip(keys, each, strict=True)), tilt_bias_rad=0, lag_s=0.03), 0)
+        for each in cases
+    ]
+    plant, places = Plant(rig, draws, 100), []
+    for _ in range(4):
+        for _ in range(rate_hz // 5):
+            plant.step(np.tile([0.012, 0], (len(draws), 1)))
+        places.append(plant.world.ball[:, 0])
+    expected = [9.81 * g / (1 + inertia) * (0.012 - c) for g, _, inertia, c in cases]
+    assert np.diff(places, 2, axis=0)[-1] / 0.2**2 == pytest.approx(expected, rel=0.04)

@@ -57,10 +57,12 @@ def jpeg_message(frame):
     return _message("CompressedImage", "jpeg", cv2.imencode(".jpg", frame)[1].ravel())
 
 
-def info_message(camera):
-    lens = camera.model, camera.distortion, camera.K.ravel(), np.eye(3).ravel(), np.zeros(12)
-    whole = STORE.types["sensor_msgs/msg/RegionOfInterest"](0, 0, 0, 0, False)
-    return _message("CameraInfo", camera.height, camera.width, *lens, 0, 0, whole)
+def info_message(camera, rectified=None, binning=0, roi=(0, 0, 0, 0)):
+    """``rectified`` is the lens of P, and ``roi`` is left, top, height and width."""
+    projection = np.pad(rectified.K, ((0, 0), (0, 1))).ravel() if rectified else np.zeros(12)
+    lens = camera.model, camera.distortion, camera.K.ravel(), np.eye(3).ravel(), projection
+    window = STORE.types["sensor_msgs/msg/RegionOfInterest"](*roi, False)
+    return _message("CameraInfo", camera.height, camera.width, *lens, binning, binning, window)
 
 
 def _message(kind, *fields):

@@ -1,6 +1,7 @@
 """The base of every node: settings as parameters, topics, and health reports."""
 
 import os
+import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -20,6 +21,7 @@ from rclpy.subscription import Subscription
 
 from ballplate_control.errors import Malformed, UserError, unknown
 from ballplate_control.graphs.graph import PARENT_VARIABLE
+from ballplate_control.graphs.shared_parameters import shared_parameters
 from ballplate_control.nodes.common.messages import DIAGNOSTICS, Topic
 from ballplate_control.nodes.common.rclpy_internals import (
     Polled,
@@ -168,9 +170,10 @@ class BaseNode(Node):
             executor.spin_once(timeout_sec=0)
 
     def check_parameters(self) -> None:
-        """Refuse a parameter that nothing declared: it is misspelt."""
+        """Refuse a parameter that it lacks, unless a file shares it with a node that has it."""
+        others = shared_parameters(sys.argv)
         for name in given_parameters(self):
-            if not self.has_parameter(name):
+            if not self.has_parameter(name) and name not in others:
                 raise unknown("parameter", name, self.get_parameters_by_prefix(""))
 
     def _declare(self, settings: S, names: list[str], read_only: bool) -> S:

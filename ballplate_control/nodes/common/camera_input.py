@@ -17,10 +17,13 @@ from ballplate_control.vision.tracker import Detection
 class CameraInput:
     """Publishes camera/overlay when someone listens."""
 
-    def __init__(self, node: BaseNode) -> None:
+    def __init__(self, node: BaseNode, images: m.Topic) -> None:
         # The tracker works on small patches, where more threads only add waiting.
         cv2.setNumThreads(1)
-        self._tracker, self._node = LiveTracker(node.rig), node
+        self._tracker, self._node = (
+            LiveTracker(node.rig, node.resolve_topic_name(images.name)),
+            node,
+        )
         self._detection = Detection(problem="not seen")
         self._unshown: Any = None
         self._overlay = node.publisher(m.OVERLAY)

@@ -13,7 +13,7 @@ from rclpy.exceptions import InvalidHandle
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 
-from ballplate_control.errors import UserError
+from ballplate_control.errors import UserError, explained
 from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.signals import termination_signals
 
@@ -41,7 +41,7 @@ def run_node(
         node.run(executor)
         node.destroy_node()
     except (UserError, OSError) as error:
-        sys.exit(f"Error: {error}")
+        sys.exit(f"Error: {explained(error)}")
     finally:
         for number in handlers:
             signal.signal(number, signal.SIG_IGN)

@@ -57,6 +57,9 @@ def write(tmp_path, text):
         "t,x,y,Remarks\n0,0,0,start\n2,0.1,-0.05\n",
         "\ufeffT_S,X_M,Y_M\r\n0,0,0\r\n\r\n2,1e-1,-5e-2\r\n,,\r\n",
         "My path;;\n\nTime (s);X (m);Y (m)\n0;0;0\n2,0;0,1;-0,05\n",
+        "event,time_sec,x_mm,y_mm\n0,0,0,0\n1,2,100,-50\n",
+        "Elapsed time [milliseconds],X in metres,Y (centimeters),z\n0,0,0,1\n2000,0.1,-5,1\n",
+        "frame,found,x_m,y_m,t_s\n0,0,,,0\n1,1,0,0,1\n2,0,,,2\n3,1,0.1,-0.05,3\n",
         "y_mm\tx_mm\tt_ms\n0\t0\t1000\n-50\t100\t3000",
         '"t", "x", "y",\n# a note\n0, 0, 0,\n2, "0,1", -0.05,\n',
     ],
@@ -76,6 +79,7 @@ def test_waypoints_as_people_save_them(tmp_path, text):
         ("x,y\n0,1,0,2", "more values than columns"),
         ("x,y,x\n0,0,0", "duplicate column 'x'"),
         ("tiem,x,y\n0,0,0", "unknown column 'tiem'"),
+        ("event,timestamp,x,y\n0,0,0,0", "unknown column 'timestamp'"),
         ("t,x,y\n1,0,0\n1,0,0", "line 3: t must increase"),
         ("t,x,y\n0,0,0\n0.01,0.1,0", "limit of 1.0 m/s"),
         ("0,0\n0.1,0", "no header"),
@@ -86,6 +90,13 @@ def test_bad_waypoints_are_refused(tmp_path, text, message):
     with pytest.raises(UserError, match=r"path\.csv") as error:
         read_waypoints(write(tmp_path, text), 0.2)
     assert message in str(error.value)
+
+
+@pytest.mark.parametrize("other", [("z_mm", "0"), ("Height", "3"), ("name", "start"), ("#", "1")])
+def test_a_column_that_cannot_be_the_time_is_ignored(tmp_path, other):
+    text = "x_mm,y_mm,{0}\n0,0,{1}\n50,0,{1}\n".format(*other)
+    times, points = read_waypoints(write(tmp_path, text), 0.2)
+    assert (times.tolist(), points.tolist()) == ([0, 0.625], [[0, 0], [0.05, 0]])
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,7 @@ from ballplate_control.vision.tracker import Tracker
 BALL = (0.11, -0.07)
 FRAME = Stage().frame(BALL)
 BAYER = [f"bayer_{order}8" for order in ("rggb", "bggr", "gbrg", "grbg")]
-PACKED = ["rgb8", "bgr8", "rgba8", "bgra8", "yuv422_yuy2", "yuyv", "yuv422", "uyvy"]
+PACKED = ["rgb8", "bgr8", "rgba8", "bgra8", "yuv422_yuy2", "yuyv", "yuv422", "uyvy", "nv12", "nv21"]
 
 
 def encode(encoding):
@@ -34,6 +34,11 @@ def encode(encoding):
         y = 16 + 0.257 * red + 0.504 * green + 0.098 * blue
         u = (128 - 0.148 * red - 0.291 * green + 0.439 * blue)[:, ::2]
         v = (128 + 0.439 * red - 0.368 * green - 0.071 * blue)[:, ::2]
+        if encoding.startswith("nv"):
+            colour = np.dstack([u, v] if encoding == "nv12" else [v, u])[::2].reshape(
+                -1, y.shape[1]
+            )
+            return np.vstack([y, colour]).round().astype(np.uint8)
         luma_first = encoding in ("yuv422_yuy2", "yuyv")
         even, odd = y[:, ::2], y[:, 1::2]
         pixels = np.dstack([even, u, odd, v] if luma_first else [u, even, v, odd])
@@ -77,6 +82,13 @@ def test_a_compressed_bayer_mosaic_is_not_taken_for_mono():
     [
         (raw("mono8", FRAME[..., 1]), "mono.*colour format"),
         (compressed(FRAME[..., 1], ".jpg", "mono8; jpeg compressed "), "mono.*colour format"),
+        (
+            compressed(FRAME[..., 1], ".jpg", "bayer_rggb8; jpeg compressed mono8"),
+            "Bayer camera's pictures were made grey",
+        ),
+        (compressed(encode("bayer_rggb8"), ".jpg", "jpeg"), "Bayer camera's raw mosaic"),
+        (compressed(np.zeros((2, 40_000), np.uint8), ".png", "png"), "past the limit of 16,384"),
+        (raw("bgr8", encode("bgr8"), width=10_000, height=9_000), "past the limit"),
         (raw("32FC1", FRAME[..., 1]), "unknown image encoding '32FC1'; valid: bgr8"),
         (raw("bgr8", encode("bgr8")[:500]), "not a 960 x 540 bgr8 image; check"),
         (raw("bgr8", encode("bgr8"), step=960), "not a 960 x 540 bgr8 image; check"),

@@ -90,8 +90,8 @@ def test_too_few_markers(hidden):
     assert_not_seen(with_patches(*map(cover, hidden)), f"too few markers in view; uncover {names},")
 
 
-@pytest.mark.parametrize("image", [0 * FRAME, Stage(patches=()).frame(BALL), cv2.flip(FRAME, 1)])
-def test_no_markers_in_a_blank_bare_or_mirrored_image(image):
+@pytest.mark.parametrize("image", [0 * FRAME, Stage(patches=()).frame(BALL)])
+def test_no_markers_in_a_blank_or_bare_image(image):
     assert_not_seen(image, "no markers in view; aim the camera")
 
 
@@ -128,7 +128,10 @@ def test_markers_in_the_wrong_places_are_refused():
     swapped = [
         replace(patch, marker=marker) for patch, marker in zip(MARKERS, (0, 1, 3, 2), strict=True)
     ]
-    assert_not_seen(with_patches(*swapped), "do not fit the plate's layout")
+    new, following = both_ways(with_patches(*swapped))
+    assert (
+        "in another order" in new.problem and "do not fit the plate's layout" in following.problem
+    )
     assert_not_seen(FRAME, "markers.offset_m", RIG.changed({"markers": {"offset_m": 0.16}}))
 
 

@@ -9,9 +9,9 @@ from footage_files import write_folder
 from trials import degrade, relight
 
 from ballplate_control.rig import Rig, load_rig
-from ballplate_control.settings import read_yaml
 from ballplate_control.vision.survey import measure_markers
 from ballplate_control.vision.tracker import Tracker
+from ballplate_control.yaml_files import read_yaml
 from ballplate_sim.rendering.camera import Camera
 
 BALL, GREEN = (0.05, -0.1), (60, 190, 40)

@@ -33,10 +33,11 @@ def track(tmp_path):
 def assert_tracked(result, tmp_path):
     assert result.exit_code == 0 and "found in 11 of 12 frames" in result.output
     lines = (tmp_path / "ball.csv").read_text().splitlines()
-    assert lines[0] == "frame,found,x_m,y_m" and lines[6] == "5,0,,"
+    assert lines[0] == "frame,found,x_m,y_m,t_s" and lines[6].startswith("5,0,,,")
     table = np.genfromtxt(lines[1:], delimiter=",")
     assert table[:, :2].tolist() == [[frame, frame != 5] for frame in range(12)]
-    np.testing.assert_allclose(table[:, 2:], BALLS, atol=0.0005)
+    np.testing.assert_allclose(table[:, 2:4], BALLS, atol=0.0005)
+    np.testing.assert_allclose(table[:, 4], np.arange(12) / 30, atol=1e-5)
 
 
 def assert_refused(result, tmp_path, advice):
@@ -135,7 +136,7 @@ def test_a_truncated_video_keeps_the_rows_that_could_be_read(track, tmp_path):
         track(cut(files.write_video(tmp_path / "a.mp4", FRAMES), 0.6)), tmp_path, "truncated"
     )
     result = track(cut(files.write_video(tmp_path / "a.avi", FRAMES), 0.6))
-    assert result.exit_code == 1 and "of its 12 frames; copy it again" in result.output
+    assert result.exit_code == 1 and "truncated or damaged after" in result.output
     assert 5 < len((tmp_path / "ball.csv").read_text().splitlines()) < 10
 
 

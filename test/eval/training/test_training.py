@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 
@@ -8,6 +9,7 @@ from commands import ROOT, config_file, finish, refuse, start, succeed, wait_for
 pytest.importorskip("rsl_rl", reason="needs the extra 'train'")
 
 import torch
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 from ballplate_control.controllers.features import PolicyInput, columns
 from ballplate_control.controllers.policy import SHIPPED, Policy, load_policy
@@ -198,3 +200,43 @@ def test_a_residual_trains_on_any_base_and_shares_a_table_with_the_shipped_one(
     assert "the policy was trained" in refuse(
         "benchmark", "--config", config, "--controllers", "misplaced"
     )
+
+
+def test_a_second_resume_is_refused_while_the_first_runs(tmp_path):
+    config = config_file(tmp_path, SMALL.replace("lanes:", "checkpoint_s: 0, lanes:"))
+    first = start("train", "--out", tmp_path / "a", "--config", config, "--steps", 1e9)
+    try:
+        wait_for((tmp_path / "a/policy.npz").exists)
+        assert "in use by another" in refuse("train", "--out", tmp_path / "a", "--resume")
+    finally:
+        first.kill()
+        first.communicate()
+
+
+@pytest.mark.parametrize("value", [np.nan, 1e6])
+def test_a_diverged_run_keeps_its_last_good_checkpoint(tmp_path, monkeypatch, value):
+    config = config_file(tmp_path, SMALL.replace("lanes:", "checkpoint_s: 0, lanes:"))
+    step, calls = torch.optim.Adam.step, itertools.count()
+
+    def diverging(optimizer):
+        step(optimizer)
+        if next(calls) == 9:  # in the third update
+            optimizer.param_groups[0]["params"][1].data.fill_(value)
+
+    monkeypatch.setattr(torch.optim.Adam, "step", diverging)
+    assert "diverged after 1,024 steps" in refuse(
+        "train", "--out", tmp_path / "a", "--config", config, "--steps", 2048
+    )
+    assert load_policy(tmp_path / "a/policy.npz").info.curve[-1][0] == 1024
+    succeed("train", "--out", tmp_path / "a", "--resume")
+    log = EventAccumulator(str(tmp_path / "a/tensorboard")).Reload()
+    assert [each.step for each in log.Scalars("reward")] == [512, 1024, 1536, 2048]
+
+
+@pytest.mark.parametrize(
+    "text", ["lanes: 16384, rollout_ticks: 4096", "lanes: 16384, minibatch: 500000, width: 1024"]
+)
+def test_too_large_a_batch_is_refused(tmp_path, text):
+    config = config_file(tmp_path, f"training: {{{text}}}")
+    assert "past the limit" in refuse("train", "--out", tmp_path / "a", "--config", config)
+    assert not (tmp_path / "a").exists()
