@@ -13,7 +13,7 @@ from pydantic.fields import FieldInfo
 
 from ballplate_control.rig import Rig
 from ballplate_control.settings import Settings
-from ballplate_control.yaml_files import MAX_FILE_BYTES
+from ballplate_control.yaml_files import MAX_FILE_BYTES, MAX_VALUES
 from ballplate_eval.config import Config
 from ballplate_sim.domains import CHANGES, Domain
 
@@ -28,8 +28,8 @@ _INTRODUCTION = f"""\
 
 One YAML file serves every command (`--config FILE`), launch file and node (`config:=FILE`). It
 holds only what it changes; [config/rig.yaml](../config/rig.yaml) is a template. The rig's nodes
-ignore `domains`, `episode` and `training`. A file is UTF-8, of at most {MAX_FILE_BYTES:,} bytes.
-An unknown or repeated key, NaN, or a value past its limits is refused with the file and the key.
+ignore `domains`, `episode` and `training`. A file is UTF-8, of at most {MAX_FILE_BYTES:,} bytes,
+and {MAX_VALUES:,} values with its aliases. An unknown or repeated key, NaN, or a value past its limits is refused with the file and the key.
 
 ```yaml
 pid: {{kp: 0.8}}

@@ -62,7 +62,7 @@ def why_unseen(image: Image, ids: Sequence[int]) -> str:
 def why_misfit(
     settings: MarkerSettings, camera: CameraModel, image: Image, ids: list[int], pixels: Array
 ) -> str:
-    """Why three or four markers, with these corners ``(n, 4, 2)``, give no pose; empty if they fit."""
+    """Why markers with these corners ``(n, 4, 2)`` give no pose; empty if they fit."""
     pixels, corners = _sharpened(image, pixels), aruco.corners(settings)[ids]
     if problem := _misplaced(ids, pixels, camera):
         return problem
