@@ -4,17 +4,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 # A sourced install puts rclpy on PYTHONPATH.
 SYSTEM_ROS := $(wildcard $(addsuffix /rclpy,$(subst :, ,$(PYTHONPATH))))
+# These tests run nodes against the clock, so they run one at a time.
+REAL_TIME := test/control/nodes test/eval/nodes test/test_launch.py
 TORCH ?= torch==2.13.0
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
 
-.PHONY: benchmark test test-oldest test-kilted lint docs
+.PHONY: demo benchmark test test-oldest test-kilted lint docs
+
+demo: $(VENV)/.installed
+	$(BIN)/ballplate twin $(ARGS)
 
 benchmark: $(VENV)/.installed
 	$(BIN)/ballplate benchmark --graph $(ARGS)
 
 test: lint
-	$(BIN)/python -m pytest $(ARGS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile $(addprefix --ignore ,$(REAL_TIME))
+	$(BIN)/python -m pytest $(REAL_TIME)
 
 test-oldest: .venv-oldest/.installed
 	.venv-oldest/bin/pytest -q test/control test/sim test/eval test/test_stored.py \
@@ -34,7 +40,7 @@ docs: $(VENV)/.installed
 $(VENV)/.installed: setup.py
 ifeq ($(SYSTEM_ROS),)
 	$(PYTHON) -m venv $(VENV)
-	$(BIN)/pip install --quiet --editable ".[ros]"
+	$(BIN)/pip install --quiet --editable ".[ros,console]"
 else
 	@$(PYTHON) -m ballplate_control.requirements
 	$(PYTHON) -m venv --system-site-packages $(VENV)
@@ -42,7 +48,7 @@ else
 # would bring. The constraints hold for every later pip install in this environment too.
 	$(PYTHON) -c "import numpy; print(f'numpy=={numpy.__version__}\nsetuptools<80')" > $(VENV)/constraints.txt
 	$(BIN)/python -m pip config --quiet --site set install.constraint "$(abspath $(VENV))/constraints.txt"
-	$(BIN)/python -m pip install --quiet --editable .
+	$(BIN)/python -m pip install --quiet --editable ".[console]"
 endif
 	touch $@
 

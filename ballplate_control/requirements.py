@@ -14,6 +14,7 @@ EXTRAS = {
     **dict.fromkeys(("torch", "rsl_rl", "tensordict", "tensorboard", "cma", "gymnasium"), "train"),
     **dict.fromkeys(("rclpy", "sensor_msgs", "std_msgs", "diagnostic_msgs"), "ros"),
     "distributed": "cluster",
+    "aiohttp": "console",
 }
 #: What a ROS install may lack, or hold too old a release of.
 LIBRARIES = (

@@ -29,7 +29,8 @@ _INTRODUCTION = f"""\
 One YAML file serves every command (`--config FILE`), launch file and node (`config:=FILE`). It
 holds only what it changes; [config/rig.yaml](../config/rig.yaml) is a template. The rig's nodes
 ignore `domains`, `episode` and `training`. A file is UTF-8, of at most {MAX_FILE_BYTES:,} bytes,
-and {MAX_VALUES:,} values with its aliases. An unknown or repeated key, NaN, or a value past its limits is refused with the file and the key.
+and {MAX_VALUES:,} values with its aliases.
+An unknown or repeated key, NaN, or a value past its limits is refused with the file and the key.
 
 ```yaml
 pid: {{kp: 0.8}}

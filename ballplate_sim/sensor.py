@@ -41,10 +41,15 @@ class Sensor:
 
     def reset(self, lane: int, draw: Draw) -> None:
         """Start an episode in one lane, after the world's reset. The ball has always lain there."""
-        streams = {key: draw.stream(name) for key, name in _FLAWS.items() if draw.values[key]}
-        self._sources[lane], self._balls[:, lane] = (draw, streams), self._world.ball[lane]
+        self._balls[:, lane] = self._world.ball[lane]
         if lane == 0:
             self._poses[:] = self._world.state[0, QPOS]
+        self.set_flaws(lane, draw)
+
+    def set_flaws(self, lane: int, draw: Draw) -> None:
+        """Take a lane's flaws from the next frame on."""
+        streams = {key: draw.stream(name) for key, name in _FLAWS.items() if draw.values[key]}
+        self._sources[lane] = draw, streams
         self._refill(lane)
 
     def advance(self) -> None:

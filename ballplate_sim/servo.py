@@ -22,6 +22,10 @@ class Servo:
     def reset(self, lane: int, values: Mapping[str, float]) -> None:
         """Put a lane back at its start, with a domain's values."""
         self.position[lane], self._rate[lane] = self._start[lane], 0.0
+        self.set_response(lane, values)
+
+    def set_response(self, lane: int, values: Mapping[str, float]) -> None:
+        """Change how a lane follows, wherever it is."""
         lag_s, swing_s = values["lag_s"], values.get("swing_s", 0.0)
         self._factors[:, lane].flat[:] = _exact_step(self._step_s, lag_s, swing_s)
         self._swings |= swing_s > 0

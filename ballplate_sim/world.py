@@ -83,8 +83,16 @@ class World:
 
     def reset(self, lane: int, draw: Draw) -> None:
         """Give a lane an episode's physics, with the arm at home and the ball at rest."""
+        self.set_physics(lane, draw)
+        self.state[lane], self.tick[lane] = 0.0, 0
+        self.state[lane, QPOS] = [*self.kinematics.home, *draw.start_m, self._radius, 1, 0, 0, 0]
+        self._normal[lane], self._plate_spin[lane] = (0, 0, 1), 0.0
+        self.tilt[lane], self.ball[lane] = 0.0, draw.start_m
+
+    def set_physics(self, lane: int, draw: Draw) -> None:
+        """Change a lane's physics, and nothing of its state."""
         values, model = draw.values, self.models[lane]
-        self.draws[lane], self.tick[lane] = draw, 0
+        self.draws[lane] = draw
         self._is_pushed |= values["push_m_s"] > 0
         self.flaws.reset(lane, draw)
         bias, mass = values["tilt_bias_rad"], values["ball_mass_kg"]
@@ -96,10 +104,6 @@ class World:
         mujoco.mj_setConst(model, self._data[0])
         self._inertia[lane] = values["ball_inertia"]
         self._rolling[lane] = values["rolling_resistance"]
-        self.state[lane] = 0.0
-        self.state[lane, QPOS] = [*self.kinematics.home, *draw.start_m, self._radius, 1, 0, 0, 0]
-        self._normal[lane], self._plate_spin[lane] = (0, 0, 1), 0.0
-        self.tilt[lane], self.ball[lane] = 0.0, draw.start_m
 
     def place_ball(self, lane: int, position: Array, joints: Array) -> None:
         """Put the ball at rest on the plate, with the arm at ``joints``."""

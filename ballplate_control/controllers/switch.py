@@ -12,7 +12,7 @@ from ballplate_control.controllers.named import expand
 from ballplate_control.controllers.pid import Pid
 from ballplate_control.controllers.registry import built_in
 from ballplate_control.controllers.residual import RAMP_S, PidOutput, PolicyResidual, Residual
-from ballplate_control.estimation.observer import Observer
+from ballplate_control.estimation.observer import Estimate, Observer
 from ballplate_control.tick import Controller, Tick
 
 
@@ -33,6 +33,8 @@ class Switch:
         self._selected, self._integral = "", np.zeros((lanes, 2))
         #: The most that ``scale`` can give each named residual: its own.
         self._own_scales: dict[str, float] = {}
+        #: What has been learnt of a live rig.
+        self.estimate: Estimate | None = None
         #: The scale of every policy.
         self.scale = rig.section("residual").scale
 
@@ -88,7 +90,7 @@ class Switch:
     def learn(self, tick: Tick, command: Array) -> None:
         """Follow the rig for the next controller. The arm need not wait for this."""
         if self._observer:
-            self._observer.step(tick)
+            self.estimate = self._observer.step(tick)
             self._observer.record(limit_norm(command, self._rig.control.tilt_limit_rad))
 
     def _make(self, chosen: Blueprint) -> Controller:

@@ -37,6 +37,8 @@ class Graph:
     isolated: bool
     #: Whether ``ros2 launch`` adds RViz.
     rviz: bool = False
+    #: Whether the nodes log each change of their health, where no launch file starts them.
+    logs: bool = True
 
     def environment(self) -> dict[str, str]:
         """Variables to add for each node that this process starts."""

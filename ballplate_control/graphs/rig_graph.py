@@ -28,6 +28,9 @@ ARGUMENTS = {
     "sensing": ("camera", "camera, compressed, or position for your own tracker."),
     "bags": ("results", "The folder in which each run's bag is made."),
     "rviz": ("false", "true shows the plate in RViz, where a click sets the target."),
+    "console": ("false", "true serves the console, and prints its address."),
+    "console_host": ("127.0.0.1", "Where the console listens; 0.0.0.0 is every network."),
+    "console_port": ("0", "The console's port; 0 takes a free one."),
     **CAMERA_ARGUMENTS,
 }
 #: The launch ends with these. Any other node may be started again by hand.
@@ -42,11 +45,22 @@ def rig_graph(arguments: Mapping[str, str]) -> Graph:
     def add(name: str, package: str = "ballplate_control", **parameters: str | float) -> None:
         nodes.append(NodeSpec(package, name, name, {"config": arguments["config"], **parameters}))
 
+    camera = camera_remappings(arguments["image_topic"], arguments["camera_info_topic"])
+    if truth("console", arguments["console"]):
+        if not (port := arguments["console_port"]).isdecimal():
+            raise UserError(f"console_port should be a whole number, got {port!r}")
+        add(
+            "console_node",
+            "ballplate_eval",
+            sensing=arguments["sensing"],
+            bags=arguments["bags"],
+            host=arguments["console_host"],
+            port=int(port),
+        )
+        nodes[-1].remappings.update(camera)
     add("arm_node")
     add("estimator_node", sensing=arguments["sensing"])
-    nodes[-1].remappings.update(
-        camera_remappings(arguments["image_topic"], arguments["camera_info_topic"])
-    )
+    nodes[-1].remappings.update(camera)
     add("reference_node")
     gains = controller if controller in PIDS else "pid"
     add("pid_node", gains=gains)

@@ -31,6 +31,7 @@ class ArmNode(BaseNode):
     def __init__(self) -> None:
         super().__init__("arm_node")
         self._safety = safety = Safety(self.rig)
+        self._told = safety.state
         self._trajectory = self.publisher(trajectory_topic(self.rig.driver))
         self._plate = self.publisher(m.PLATE_STATE)
         self.subscribe(m.TILT_COMMAND, self._on_command, m.FEW)
@@ -108,6 +109,9 @@ class ArmNode(BaseNode):
         safety.publishers.note_count(now, self.count_publishers(m.TILT_COMMAND.name))
         if safety.due(now):
             self._send(now)
+        if safety.state is not self._told:  # an operator should not wait a second to hear of it
+            self._told = safety.state
+            self._report()
         if not safety.driver.joints_problem(now, self.rig.safety.joints_timeout_s):
             tilt, header = safety.measured_tilt(), m.make_header(self.now_ns(), safety.epoch)
             self._plate.publish(

@@ -19,6 +19,9 @@ from ballplate_control.nodes.common.synchronizer import Inputs
 from ballplate_control.nodes.common.tick_node import TickNode, tick_of
 from ballplate_control.settings import Settings, setting
 
+#: The observer's estimates that are published, once in so many ticks.
+LEARNT, LEARNT_EVERY = ("latency_s", "delay_s", "lag_s", "gain"), 10
+
 
 class Selection(Settings):
     """The live choice of a controller."""
@@ -49,6 +52,7 @@ class ControllerNode(TickNode):
         self.live(Selection(controller=controller), self._select)
         self.live(self.rig.section("residual"), self._set_scale, only=["scale"])
         topics = [m.BALL_STATE, m.PLATE_STATE, m.REFERENCE, *more]
+        self._learnt = self.publisher(m.OBSERVER)
         self.listen(topics, self._answer, takes_part=lambda each: each == self._chosen.name)
 
     def restart(self) -> None:
@@ -105,6 +109,12 @@ class ControllerNode(TickNode):
         self._command.publish(m.joint_state(header, m.lane_names(seeds, m.TILT), position=tilt))
         switch.learn(tick, tilt)
         self._announce(header, self._labels(switch))
+        if (
+            switch.estimate
+            and round(switch.estimate.age_s[0, 0] / self.rig.control.dt) % LEARNT_EVERY == 1
+        ):
+            values = [getattr(switch.estimate, name)[0, 0] for name in LEARNT]
+            self._learnt.publish(m.joint_state(header, list(LEARNT), position=values))
 
     def _labels(self, switch: Switch) -> Labels:
         name = self._chosen.name

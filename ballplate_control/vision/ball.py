@@ -59,9 +59,13 @@ class PlateMap:
         """A cell's centre in the plate frame."""
         return np.array([self.places[column], self.places[row], self._radius])
 
-    def most_colourful(self, colours: Image) -> Array | None:
+    def most_colourful(self, colours: Image, near: Array | None = None) -> Array | None:
         """The ball-sized spot on the plate that stands out most in any hue, if one does."""
         score = spot_score(tint(colours)) * self._on_plate
+        if near is not None:
+            score *= (
+                np.hypot(self.places - near[0], self.places[:, None] - near[1]) < 2 * self._radius
+            )
         return (
             self.point(*divmod(int(score.argmax()), len(score)))
             if score.max() >= _MIN_TINT

@@ -19,15 +19,21 @@ _HUE_ROOM, _SATURATION_FRACTION, _VALUE_FRACTION = 18.0, 0.65, 0.2
 
 
 def measure_colour(
-    rig: VisionRig, camera: CameraModel, image: Image
+    rig: VisionRig, camera: CameraModel, image: Image, pixel: Array | None = None
 ) -> tuple[dict[str, float], Array]:
-    """``tracker`` settings for the most colourful ball on the plate, and where they find it (m)."""
+    """``tracker`` settings for the ball, and where they find it (m).
+
+    It is the most colourful one on the plate, or the one at a ``pixel``.
+    """
     if is_mono(image):
         raise UserError(MONO)
     plate, balanced = PlateLocator(rig, camera).locate(image)
     view = plate.view
+    near = None if pixel is None else view.meet(camera.rays(pixel[None]), rig.ball.radius_m)[0]
     across = np.linspace(-0.5, 0.5, 15) * rig.ball.radius_m
-    patch = _most_colourful(rig, balanced, view) + [[(x, y, 0) for x in across] for y in across]
+    patch = _most_colourful(rig, balanced, view, near) + [
+        [(x, y, 0) for x in across] for y in across
+    ]
     settings = _limits(sample(balanced, view.pixels(patch)))
     detection = Tracker(rig.changed({"tracker": settings}), camera).find(image)
     if detection.problem:
@@ -37,12 +43,12 @@ def measure_colour(
     return settings, detection.position
 
 
-def _most_colourful(rig: VisionRig, image: Image, view: PlateView) -> Array:
+def _most_colourful(rig: VisionRig, image: Image, view: PlateView, near: Array | None) -> Array:
     plate = PlateMap(rig)
-    if (spot := plate.most_colourful(plate.draw(image, view))) is None:
+    if (spot := plate.most_colourful(plate.draw(image, view), near)) is None:
         raise UserError(
-            "nothing on the plate has a clear colour; put the ball on it alone, and use a "
-            "coloured ball, not a white, grey or black one"
+            f"nothing {'on the plate' if near is None else 'there'} has a clear colour; put the "
+            "ball on it alone, and use a coloured ball, not a white, grey or black one"
         )
     return spot
 

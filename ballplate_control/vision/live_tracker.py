@@ -9,11 +9,11 @@ import numpy as np
 from ballplate_control.arrays import Array
 from ballplate_control.errors import UserError
 from ballplate_control.vision.camera_info import CameraInfo, info_of
-from ballplate_control.vision.camera_model import camera_from
+from ballplate_control.vision.camera_model import CameraModel, camera_from
 from ballplate_control.vision.images import Image, decode
 from ballplate_control.vision.mounting import MountCheck
 from ballplate_control.vision.tracker import Detection, Tracker
-from ballplate_control.vision.vision_settings import VisionRig
+from ballplate_control.vision.vision_settings import TrackerSettings, VisionRig
 
 #: A picture that stays the same while the plate turns this far (rad) is frozen.
 FROZEN_TILT = 0.01
@@ -33,6 +33,9 @@ class LiveTracker:
         self._checksum, self._tilt_then, self._frozen = -1, np.zeros(2), False
         #: The last picture that could be decoded.
         self.image: Image | None = None
+        #: What the tracker made of it.
+        self.detection = Detection(problem="not seen")
+        self.camera: CameraModel | None = None
         #: Why the last message could not be searched at all; empty if it could.
         self.stream_problem = ""
         self._mount: MountCheck | None = None
@@ -65,6 +68,16 @@ class LiveTracker:
 
     def look(self, message: Any, tilt: Array | None = None) -> Detection:
         """Find the ball. With the ``tilt``, it notices a frozen picture or a turned plate."""
+        self.detection = self._look(message, tilt)
+        return self.detection
+
+    def set_colour(self, settings: TrackerSettings) -> None:
+        """Look for this colour from the next picture on."""
+        self._rig = self._rig.model_copy(update={"tracker": settings})
+        if self._lens:
+            self._take(self._lens, self._size)
+
+    def _look(self, message: Any, tilt: Array | None) -> Detection:
         try:
             if self._tracker is None:
                 raise UserError(self._no_lens)
@@ -86,7 +99,8 @@ class LiveTracker:
         return Detection(problem=self._mount_problem) if self._mount_problem else detection
 
     def _take(self, lens: CameraInfo, size: tuple[int, int] | None) -> None:
-        self._tracker = Tracker(self._rig, camera_from(lens, self._rectified, size))
+        self.camera = camera_from(lens, self._rectified, size)
+        self._tracker = Tracker(self._rig, self.camera)
         self._lens, self._size = lens, size
 
     def _is_frozen(self, image: Image, tilt: Array) -> bool:

@@ -15,6 +15,8 @@ from ballplate_control.settings import Settings, setting
 MAX_TURN_DEG, MAX_SHIFT_M = 20.0, 0.1
 #: The default ball: its hue, and the colour that it is drawn in.
 _HUE_DEG, _ORANGE = 26.0, (1.0, 0.45, 0.05)
+#: The settings of the tracker that describe the ball's colour.
+COLOUR_KEYS = ("hue_deg", "hue_tolerance_deg", "min_saturation", "min_value")
 _Pair = tuple[float, float]
 
 

@@ -16,7 +16,7 @@ from ballplate_control.requirements import explained_imports
 from ballplate_control.signals import termination_signals
 
 COMMANDS = (
-    *("benchmark", "report", "replay", "sweep", "train", "tune"),
+    *("twin", "benchmark", "report", "replay", "sweep", "train", "tune"),
     *("markers", "calibrate", "track", "check", "trial", "score", "identify"),
 )
 

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -44,15 +44,20 @@ class Count(click.IntRange):
 
 
 def from_request(*names: str) -> Callable[[Any], Any]:
-    """Options for these arguments of a benchmark. Their values stay text, as in a launch file."""
+    """Options for these arguments of a benchmark."""
+    return from_table(ARGUMENTS, *names)
+
+
+def from_table(arguments: Mapping[str, tuple[str, str]], *names: str) -> Callable[[Any], Any]:
+    """Options for these launch arguments. Their values stay text, as in a launch file."""
 
     def add(function: Any) -> Any:
         for name in reversed(names):
-            default, text = ARGUMENTS[name]
+            (default, text), several = arguments[name], name == "policy" and arguments is ARGUMENTS
             function = click.option(
-                f"--{name}",
-                default=[default] if name == "policy" else default,
-                multiple=name == "policy",
+                f"--{name.replace('_', '-')}",
+                default=[default] if several else default,
+                multiple=several,
                 callback=lambda _, __, value: value if isinstance(value, str) else ",".join(value),
                 show_default=bool(default),
                 help=text,

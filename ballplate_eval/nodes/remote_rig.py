@@ -8,18 +8,18 @@ import numpy as np
 from pydantic import ValidationError
 from rcl_interfaces.srv import GetParameters, SetParametersAtomically
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter, parameter_value_to_python
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
 from ballplate_control.arrays import Array
 from ballplate_control.controllers.pid import PidSettings
 from ballplate_control.episode import RUN_PREFIX, Change, Labels
-from ballplate_control.errors import Malformed, UserError
+from ballplate_control.errors import UserError
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import BaseNode
 from ballplate_control.nodes.common.checks import checked
 from ballplate_control.rig import Rig
+from ballplate_eval.nodes.remote_parts import Announcements, require_set, set_request, values_of
 
 #: The longest wait for a node, and how soon a request is repeated: a server drops its reply to a
 #: client that it has not yet discovered.
@@ -36,13 +36,12 @@ class RemoteRig:
         self._node, self._executor = node, executor
         self._clients: dict[str, Any] = {}
         self._texts: dict[m.Topic, str] = {}
-        self._changes: dict[tuple[str, ...], Change] = {}
+        self._announced = Announcements(node)
         self._epoch, self._heard = "", -np.inf
         #: The ball's estimated position.
         self.ball: Array = np.full(2, np.nan)
         for topic in (m.RIG, m.PID_GAINS):
             node.subscribe(topic, self._keeper(topic), polled=True)
-        node.subscribe(m.RUNNING, self._on_change, polled=True)
         node.subscribe(m.BALL_STATE, self._on_ball, m.FEW, polled=True)
 
     def settings(self) -> Rig:
@@ -68,12 +67,12 @@ class RemoteRig:
     @property
     def changes(self) -> list[Change]:
         """Each node's last announcement in this epoch."""
-        return [each for each in self._changes.values() if each.epoch == self._epoch]
+        return self._announced.changes(self._epoch)
 
     @property
     def labels(self) -> Labels:
         """What runs now."""
-        return {key: value for each in self.changes for key, value in each.labels.items()}
+        return self._announced.labels(self._epoch)
 
     def wait(self, done: Callable[[], bool], seconds: float = np.inf, firm: bool = False) -> bool:
         """False if the time ran out. Unless it is ``firm``, a signal raises KeyboardInterrupt."""
@@ -87,35 +86,25 @@ class RemoteRig:
 
     def get(self, node: str, *names: str) -> list[Any]:
         """Another node's parameters."""
-        reply = self._call(f"{node}/get_parameters", GetParameters, names=names)
-        return [parameter_value_to_python(value) for value in reply.values]
+        request = GetParameters.Request(names=names)
+        return values_of(self._call(f"{node}/get_parameters", GetParameters, request))
 
     def set(self, node: str, **values: Any) -> None:
         """Set them together, or raise the node's reason why not."""
-        parameters = [Parameter(k, value=v).to_parameter_msg() for k, v in values.items()]
         service = f"{node}/set_parameters_atomically"
-        result = self._call(service, SetParametersAtomically, parameters=parameters).result
-        if not result.successful:
-            raise UserError(f"{node}: {result.reason}")
+        require_set(self._call(service, SetParametersAtomically, set_request(values)))
 
-    def _call(self, name: str, kind: Any, **fields: Any) -> Any:
+    def _call(self, name: str, kind: Any, request: Any) -> Any:
         if name not in self._clients:
             self._clients[name] = self._node.create_client(kind, name)
         for _ in range(2 if self._node.stopping else round(PATIENCE_S / REPEAT_S)):
-            future = self._clients[name].call_async(kind.Request(**fields))
+            future = self._clients[name].call_async(request)
             if self.wait(future.done, REPEAT_S, firm=True):
                 return future.result()
         raise UserError(f"{name.partition('/')[0]} does not answer; a trial needs it running")
 
     def _keeper(self, topic: m.Topic) -> Callable[[String, m.Info], None]:
         return lambda message, _: self._texts.update({topic: message.data})
-
-    def _on_change(self, message: String, _: m.Info) -> None:
-        try:
-            change = Change.model_validate_json(message.data)
-        except ValidationError:
-            raise Malformed("it is not a change as JSON") from None
-        self._changes[tuple(change.labels)] = change
 
     def _on_ball(self, state: JointState, info: m.Info) -> None:
         self.ball = np.array(checked(m.BALL_STATE, state, np.inf).position)

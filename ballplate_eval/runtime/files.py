@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -15,6 +16,8 @@ from ballplate_control.errors import UserError
 from ballplate_control.signals import termination_signals
 
 LOCK = ".lock"
+#: A lock can be nested only through one object.
+_lock_at = cache(FileLock)
 
 
 @contextmanager
@@ -24,7 +27,7 @@ def locked(
     """Be the only writer of a folder, which is made if need be. A thread may nest this."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        (lock := FileLock(folder.resolve() / LOCK, is_singleton=True)).acquire(timeout=0)
+        (lock := _lock_at(folder.resolve() / LOCK)).acquire(timeout=0)
     except Timeout:
         raise UserError(f"{folder} {busy}") from None
     except FileExistsError:

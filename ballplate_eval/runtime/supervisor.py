@@ -6,7 +6,7 @@ import signal
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
 from ballplate_control.errors import UserError
@@ -32,6 +32,18 @@ def run_graph(graph: Graph, leader: str) -> int:
         return processes[leader].returncode
 
 
+def run_until_stopped(graph: Graph, vital: Container[str]) -> None:
+    """Run until a signal. A ``vital`` node that ends is an error; of any other it only tells."""
+    with started(graph) as processes:
+        running = dict(processes)
+        while True:
+            time.sleep(0.2)
+            for name in [name for name, process in running.items() if process.poll() is not None]:
+                if name in vital:
+                    raise UserError(ending(name, running[name]))
+                print(ending(name, running.pop(name)), file=sys.stderr)
+
+
 @contextmanager
 def started(graph: Graph) -> Iterator[dict[str, Process]]:
     """The graph's processes by node name. None is left afterwards."""
@@ -51,6 +63,7 @@ def start_node(graph: Graph, node: NodeSpec) -> Process:
     module = f"{node.package}.nodes.{node.executable}"
     command = [sys.executable, "-m", "ballplate_control.nodes", module, "--ros-args"]
     command += ["-r", f"__ns:={graph.namespace}", "-r", f"__node:={node.name}"]
+    command += [] if graph.logs else ["--log-level", "error"]
     for own, given in node.remappings.items():
         command += ["-r", f"{own}:={given}"]
     for name, value in node.parameters.items():

@@ -1,6 +1,7 @@
 """Writing BGR frames to a video or a GIF."""
 
 import io
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -28,7 +29,9 @@ def video(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
         # The prefix keeps FFmpeg from taking a part of the name for a protocol.
         with av.open(f"file:{path.absolute()}", "w") as container:
             rate = Fraction(rate_hz).limit_denominator(1001)
-            stream = container.add_stream("libx264", rate, {"preset": "veryfast", "crf": "20"})
+            stream = container.add_stream(
+                "libx264", rate, options={"preset": "veryfast", "crf": "20"}
+            )
             codec, numbers = stream.codec_context, count()
             codec.pix_fmt = "yuv420p"
 
@@ -43,8 +46,9 @@ def video(path: Path, rate_hz: float) -> Iterator[Callable[[Image], None]]:
 
             try:
                 yield add
-            finally:
-                container.mux(stream.encode() if next(numbers) else [])
+            finally:  # what was added before any other error stays
+                if next(numbers) and not isinstance(sys.exc_info()[1], av.FFmpegError):
+                    container.mux(stream.encode())
     except av.FFmpegError as error:
         path.unlink(missing_ok=True)  # without its index it would not play
         raise UserError(f"cannot write the video {path}: {error.strerror}") from None

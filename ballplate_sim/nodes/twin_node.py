@@ -1,13 +1,18 @@
 """``twin_node``: the simulated arm behind the UR driver's own topics, in real time."""
 
 import time
+from collections.abc import Callable
+from functools import partial
 from itertools import count
+from typing import Any
 
 import numpy as np
+from pydantic import create_model
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import QoSProfile
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, Float64
+from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
 from ballplate_control.errors import UserError, unknown
@@ -16,7 +21,7 @@ from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.common.base import OK, WARN, BaseNode, Health
 from ballplate_control.nodes.common.running import run_node
 from ballplate_control.settings import Settings, setting
-from ballplate_sim.domains import draw, load_domains
+from ballplate_sim.domains import LIMITS, Domain, draw, load_domains
 from ballplate_sim.twin.driver_model import PERIOD_S, Pendant
 from ballplate_sim.twin.simulation import Twin
 
@@ -37,8 +42,16 @@ class TwinOptions(Settings):
     sensing: str = setting("camera", "", "`position` publishes ball/measured as well.")
 
 
+_KEYS: dict[str, Any] = {
+    key: (float, setting(0.0, "", str(field.description), ge=LIMITS[key][0], le=LIMITS[key][1]))
+    for key, field in Domain.model_fields.items()
+}
+#: One number for each domain key.
+Physics = create_model("Physics", __base__=Settings, **_KEYS)
+
+
 class TwinNode(BaseNode):
-    """The pendant's settings are live parameters."""
+    """The pendant's settings and the domain's keys are live parameters."""
 
     def __init__(self) -> None:
         super().__init__("twin_node")
@@ -48,7 +61,11 @@ class TwinNode(BaseNode):
         domains = load_domains(self.config_path)
         if options.domain not in domains:
             raise unknown("domain", options.domain, domains)
-        self._twin = Twin(self.rig, draw(domains[options.domain], options.seed), options.camera_hz)
+        drawn = draw(domains[options.domain], options.seed)
+        self._twin = twin = Twin(self.rig, drawn, options.camera_hz)
+        self.live(Physics(**drawn.values), lambda physics: twin.change(dict(physics)))
+        for name, action in (("push", twin.push), ("new_ball", twin.new_ball)):
+            self.create_service(Trigger, f"twin/{name}", partial(self._serve, action))
         self._positions = options.sensing == "position"
         topics = (
             ur.JOINT_STATES,
@@ -90,6 +107,10 @@ class TwinNode(BaseNode):
             if np.isnan(self._twin.world.ball).any()
             else (OK, "running")
         )
+
+    def _serve(self, action: Callable[[], None], *_: object) -> Trigger.Response:
+        action()
+        return Trigger.Response(success=True)
 
     def _set_pendant(self, pendant: Pendant) -> None:
         self._twin.driver.pendant = pendant

@@ -31,8 +31,8 @@ class Driver:
     def __init__(self, names: Sequence[str], joints: Array, values: Mapping[str, float]) -> None:
         """``values`` are a domain's."""
         self.pendant, self._names = Pendant(), list(names)
-        self._servo, self._setpoint = Servo(joints[None], PERIOD_S), joints.copy()
-        self._servo.reset(0, values)
+        self.servo, self._setpoint = Servo(joints[None], PERIOD_S), joints.copy()
+        self.servo.reset(0, values)
         #: The last setpoint that the robot took, and the controller's last step (rad).
         self._accepted, self.jump_rad = joints.copy(), 0.0
         #: What the pendant's popup says, once a setpoint has been ignored.
@@ -42,11 +42,11 @@ class Driver:
     @property
     def joints(self) -> Array:
         """The measured angles. Setting them jogs the arm."""
-        return self._servo.position[0]
+        return self.servo.position[0]
 
     @joints.setter
     def joints(self, angles: Array) -> None:
-        self._servo.position = np.array([angles])
+        self.servo.position = np.array([angles])
 
     @property
     def speed_percent(self) -> float:
@@ -84,7 +84,7 @@ class Driver:
             self._accepted = self._setpoint
         else:
             self.popup = f"a setpoint stepped by {step:.3f} rad, beyond the joints' speed limit"
-        self._servo.step(self._accepted)
+        self.servo.step(self._accepted)
 
     def _sample(self, time_s: float) -> Array:
         points, times = self._points, self._times

@@ -1,13 +1,15 @@
 """The simulated arm and ball behind the driver's model."""
 
 from collections import deque
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from ballplate_control.arrays import Array
 from ballplate_control.rig import Rig
-from ballplate_sim.domains import Draw
+from ballplate_sim.domains import Draw, direction
 from ballplate_sim.sensor import Sensor
 from ballplate_sim.twin.driver_model import PERIOD_S, Driver
 from ballplate_sim.world import World
@@ -17,6 +19,8 @@ HAND_AFTER_S = 1.5
 #: By this much the setpoint trails a stream of commands, on average, at the default settings. It is
 #: part of a domain's delay.
 STREAMING_S = 1 / 30
+#: The speed that a push by hand adds.
+PUSH_M_S = 0.15
 
 
 class Twin:
@@ -31,6 +35,7 @@ class Twin:
         self._sensor.reset(0, draw)
         self.driver = Driver(rig.driver.joint_names(), self.world.kinematics.home, draw.values)
         self._draw, self._substep_s = draw, control.dt / self.world.substeps
+        self._pushes = draw.stream("pushes by hand")
         self._underway: deque[tuple[float, Any]] = deque(maxlen=1000)
         self._targets: list[Array] = []
         self.time_s, self._physics_s, self._commanded_s = 0.0, 0.0, -np.inf
@@ -38,6 +43,22 @@ class Twin:
         self.frame_s = 0.0
         #: Why the last trajectory was rejected; empty if it was not.
         self.rejection = ""
+
+    def change(self, values: Mapping[str, float]) -> None:
+        """Give domain keys other values, while it runs."""
+        if (values := {**self._draw.values, **values}) != self._draw.values:
+            self._draw = draw = replace(self._draw, values=values)
+            self.world.set_physics(0, draw)
+            self._sensor.set_flaws(0, draw)
+            self.driver.servo.set_response(0, values)
+
+    def push(self) -> None:
+        """Give the ball a push, each time in another direction."""
+        self.world.push(0, PUSH_M_S * direction(self._pushes.random()))
+
+    def new_ball(self) -> None:
+        """Put the ball at rest at its start."""
+        self.world.place_ball(0, self._draw.start_m, self.driver.joints)
 
     def receive(self, trajectory: Any, at_s: float) -> None:
         """A ``JointTrajectory``, which came at this time of the simulation's."""
@@ -65,7 +86,7 @@ class Twin:
         self.world.step(np.array([self._targets]))
         self._targets, self.frame_s = [], self._physics_s
         if self.time_s - self._commanded_s > HAND_AFTER_S:
-            self.world.place_ball(0, self._draw.start_m, self.driver.joints)
+            self.new_ball()
         self._sensor.advance()
         return True
 

@@ -53,7 +53,7 @@ def twin_graph(arguments: Mapping[str, str]) -> Graph:
         )
     return Graph(
         rig.namespace,
-        nodes + rig.nodes,
+        rig.nodes + nodes,
         isolated=not truth("network", arguments["network"]),
         rviz=rig.rviz,
     )

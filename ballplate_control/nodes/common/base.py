@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Callable, Iterable
 from functools import wraps
-from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -28,6 +27,7 @@ from ballplate_control.nodes.common.rclpy_internals import (
     given_parameters,
     start_parameter_services,
 )
+from ballplate_control.paths import user_path
 from ballplate_control.rig import load_rig
 from ballplate_control.settings import S
 
@@ -45,7 +45,7 @@ class BaseNode(Node):
         super().__init__(name, start_parameter_services=False)
         self._quiet = self.option("quiet", False, "No parameter services, and no log of health.")
         config = self.option("config", "", "The rig file.")
-        self.config_path = Path(config) if config else None
+        self.config_path = user_path(config) if config else None
         self.rig = load_rig(self.config_path)
         # A benchmark's settings must not change under it, and each service slows the executor.
         if not self._quiet:

@@ -12,7 +12,8 @@ from ballplate_control.graphs.shared_parameters import KNOWN
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.nodes.controller_node import Selection
 from ballplate_control.references.live import EpisodeRequest, ReferenceSettings
-from ballplate_sim.nodes.twin_node import Pendant, TwinOptions
+from ballplate_control.vision.vision_settings import COLOUR_KEYS
+from ballplate_sim.nodes.twin_node import Pendant, Physics, TwinOptions
 
 
 def pid_node(tmp_path, text, namespace):
@@ -51,7 +52,22 @@ def test_a_key_that_no_node_knows_or_that_is_meant_for_this_one_is_an_error(tmp_
 
 def test_the_known_parameters_are_those_that_the_nodes_declare():
     sources = "".join(path.read_text() for path in ROOT.glob("ballplate_*/nodes/**/*.py"))
-    groups = (PidSettings, Selection, ReferenceSettings, EpisodeRequest, Pendant, TwinOptions)
-    assert len(re.findall(r"\.(?:live|fixed)\(", sources)) == len(groups) + 1  # and the scale
+    groups = (
+        PidSettings,
+        Selection,
+        ReferenceSettings,
+        EpisodeRequest,
+        Pendant,
+        TwinOptions,
+        Physics,
+    )
+    assert (
+        len(re.findall(r"\.(?:live|fixed)\(", sources)) == len(groups) + 2
+    )  # and the scale and the colour
     options = re.findall(r'\.option\(\s*"(\w+)"', sources)
-    assert {"scale", *options, *(key for each in groups for key in each.model_fields)} == KNOWN
+    assert {
+        "scale",
+        *COLOUR_KEYS,
+        *options,
+        *(key for each in groups for key in each.model_fields),
+    } == KNOWN

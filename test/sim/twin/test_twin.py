@@ -3,6 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from footage_files import info_message
 from rig_bags import simulated_ticks, write_ticks
 from scipy import signal
 from virtual_rig import VirtualRig, as_message, trajectory
@@ -202,7 +203,7 @@ def test_after_a_stop_and_a_jog_it_is_silent_until_homed_and_enabled():
 def messages(camera, picture):
     lens = camera.model
     size = {"width": lens.width, "height": lens.height}
-    info = SimpleNamespace(**size, k=lens.K.ravel(), d=lens.distortion, distortion_model=lens.model)
+    info = info_message(lens)
     return info, SimpleNamespace(
         **size, encoding="bgr8", step=3 * lens.width, data=picture.tobytes()
     )

@@ -1,0 +1,94 @@
+"""``ballplate twin``, and Chromium on its console."""
+
+import os
+import re
+import shutil
+import signal
+import threading
+from contextlib import contextmanager, suppress
+from types import SimpleNamespace
+
+from commands import assert_gone, children, start, wait_for
+from playwright.sync_api import sync_playwright
+
+from ballplate_control.graphs.graph import private_namespace
+
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--no-first-run",
+]
+
+
+@contextmanager
+def chromium():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
+@contextmanager
+def twin_with_console(folder, *arguments, **options):
+    """Its ``address``, ``namespace``, ``output`` so far, and ``node(name)``, which is a process."""
+    namespace, lines = private_namespace(), []
+    process = start(
+        "twin", "--no-browser", "--namespace", namespace, "--bags", folder, *arguments, **options
+    )
+    threading.Thread(
+        target=lambda: [lines.append(line) for line in process.stdout], daemon=True
+    ).start()
+
+    def node(name):
+        return next(each for each in children(process) if f"__node:={name}" in each.cmdline())
+
+    try:
+        found = wait_for(
+            lambda: re.search(r"Console: (\S+)", "".join(lines)) or process.poll() is not None
+        )
+        assert process.poll() is None, "".join(lines)
+        yield SimpleNamespace(
+            address=found[1], namespace=namespace, output=lines, node=node, process=process
+        )
+    finally:
+        nodes = children(process) if process.poll() is None else []
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGINT)
+        process.wait(30)
+        assert_gone(nodes)
+    assert "Traceback" not in "".join(lines), "".join(lines)
+
+
+def open_page(browser, address, width=1400, height=900, **options):
+    """``problems`` gets each script error, and each request to anywhere but the console."""
+    page = browser.new_context(viewport={"width": width, "height": height}, **options).new_page()
+    page.set_default_timeout(60_000)
+    page.problems, own = [], address.partition("/?")[0]
+    page.on("pageerror", lambda error: page.problems.append(str(error)))
+    page.on(
+        "request",
+        lambda each: (
+            each.url.removeprefix("blob:").startswith(own) or page.problems.append(each.url)
+        ),
+    )
+    page.goto(address)
+    return page
+
+
+def says(page, text, where="#words"):
+    page.locator(where, has_text=text).wait_for()
+
+
+def on_plate(page, x, y):
+    """The page's coordinates of a point of the default plate."""
+    box = page.locator("#plate").bounding_box()
+    scale = box["width"] / (1.04 * 0.457)
+    return box["x"] + box["width"] / 2 + scale * x, box["y"] + box["height"] / 2 - scale * y
+
+
+def drag(page, points):
+    page.mouse.move(*on_plate(page, *points[0]))
+    page.mouse.down()
+    for point in points[1:]:
+        page.mouse.move(*on_plate(page, *point))
+    page.mouse.up()
