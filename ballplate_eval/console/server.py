@@ -20,8 +20,8 @@ from ballplate_eval.console.operating import Operator
 from ballplate_eval.console.watching import Watch
 from ballplate_eval.console.wording import plainer
 
-#: The time between messages to a page, and between looks at the status.
-FRAME_S, STATUS_S = 1 / 30, 0.1
+#: The time between looks at the status.
+STATUS_S = 0.15
 MAX_MESSAGE_BYTES, MAX_PENDING = 1 << 20, 32
 _SCRIPTS = ("link.js", "plate.js", "charts.js", "controls.js")
 _POLICY = (
@@ -154,7 +154,7 @@ class Server:
                 await page.send_json(message)
                 if watch.jpeg is not jpeg:
                     await page.send_bytes(jpeg := watch.jpeg)
-                await asyncio.sleep(FRAME_S - time.monotonic() % FRAME_S)
+                await watch.next_frame()
 
 
 def _html(text: str, policy: str) -> web.Response:

@@ -28,7 +28,7 @@ from ballplate_sim.domains import KEYS, LIMITS, Domain
 
 T = TypeVar("T")
 #: The time between the camera's pictures, and between readings of the nodes' parameters.
-PICTURE_S, PARAMETERS_S = 0.125, 3.0
+PICTURE_S, PARAMETERS_S = 0.1, 3.0
 OUTLINE_POINTS = 401
 _PATH = ("shape", "size_m", "period_s", "target", "episode_reference", "episode_seed")
 
@@ -43,6 +43,7 @@ class Watch:
         #: The names that a page may choose.
         self.controllers = [*CONTROLLERS, *rig.controllers]
         self._thread, self._due = ThreadPoolExecutor(1), True
+        self._frame = asyncio.Event()
         self._findings: list[Finding] = []
         self._parameters: dict[str, dict[str, Any]] = {}
         self._path: tuple[Any, list[list[float]]] = None, []
@@ -55,6 +56,15 @@ class Watch:
     async def aside(self, function: Callable[..., T], *arguments: Any) -> T:
         """Work that would keep Stop waiting."""
         return await asyncio.get_running_loop().run_in_executor(self._thread, function, *arguments)
+
+    def announce_frame(self) -> None:
+        """The link has been polled."""
+        self._frame.set()
+        self._frame.clear()
+
+    async def next_frame(self) -> None:
+        """Wait for that. All the console's work follows it, and so lies between two ticks."""
+        await self._frame.wait()
 
     def refresh(self) -> None:
         """Read the parameters again soon."""
@@ -111,6 +121,7 @@ class Watch:
         """Look at the newest picture, several times a second."""
         while self.camera:
             await asyncio.sleep(PICTURE_S)
+            await self.next_frame()
             if self.pages:
                 self.jpeg, self._findings = await self.aside(self.camera.look, *self.link.picture())
 
@@ -118,7 +129,7 @@ class Watch:
         """Others may set them too, from a shell or another page."""
         read_s, seen = -math.inf, None
         while True:
-            await asyncio.sleep(0.05)
+            await self.next_frame()
             now = self.link.labels, [name for name, each in self.link.reports().items() if each]
             due = self._due or now != seen or time.monotonic() - read_s > PARAMETERS_S
             if self.pages and due:

@@ -29,6 +29,8 @@ from ballplate_eval.nodes.remote_parts import Announcements, require_set, set_re
 SILENT_S = 2.5
 #: The longest wait for a service's reply, and the time between looks for it.
 PATIENCE_S, REPLY_POLL_S = 2.0, 0.004
+#: The time between polls, about; and from ball/state to the end of its tick.
+FRAME_S, TICK_S = 1 / 30, 0.007
 _TRIGGERS = ("arm/enable", "arm/disable", "arm/home", "twin/push", "twin/new_ball")
 _SET = ("residual_node", "reference_node", "estimator_node", "twin_node")
 
@@ -68,6 +70,17 @@ class ConsoleLink:
     def labels(self) -> Labels:
         """What runs now."""
         return self._announced.labels(self._tick_epoch)
+
+    def until_idle(self) -> float:
+        """The time until the next poll: when a tick should just have reached the arm."""
+        dt, samples = self._node.rig.control.dt, self.history.samples
+        period = (
+            dt * max(1, round(FRAME_S / dt))
+            if dt < 1.25 * FRAME_S
+            else dt / math.ceil(dt / FRAME_S)
+        )
+        wait = ((samples[-1].time_s if samples else 0.0) + TICK_S - time.monotonic()) % period
+        return wait + period * (wait < period / 4)
 
     def poll(self) -> None:
         """Take in what has come."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import time
 import webbrowser
 
 from rclpy.executors import SingleThreadedExecutor
@@ -15,7 +14,7 @@ from ballplate_control.nodes.common.running import run_node
 from ballplate_control.paths import user_path
 from ballplate_eval.console.camera_view import CameraView
 from ballplate_eval.console.operating import Operator
-from ballplate_eval.console.server import FRAME_S, Server
+from ballplate_eval.console.server import Server
 from ballplate_eval.console.trial_job import TrialJob
 from ballplate_eval.console.watching import Watch
 from ballplate_eval.nodes.console_link import ConsoleLink
@@ -58,9 +57,9 @@ class ConsoleNode(BaseNode):
                 for each in (watch.follow_camera(), watch.follow_parameters())
             ]
             while not self.stopping:
-                # Just before the pages are sent theirs.
-                await asyncio.sleep(FRAME_S - (time.monotonic() + 0.003) % FRAME_S)
+                await asyncio.sleep(self._link.until_idle())
                 self._link.poll()
+                watch.announce_frame()
                 for task in tasks:
                     if task.done():
                         task.result()

@@ -4,14 +4,19 @@ import os
 import re
 import shutil
 import signal
+import sys
 import threading
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from types import SimpleNamespace
 
-from commands import assert_gone, children, start, wait_for
+from commands import assert_gone, children, config_file, finish, start, wait_for
+from live import PATIENT, client_in
 from playwright.sync_api import sync_playwright
 
 from ballplate_control.graphs.graph import private_namespace
+from ballplate_eval.runtime.supervisor import started
+from ballplate_sim.twin.twin_graph import ARGUMENTS, twin_graph
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 QUIET = [
@@ -92,3 +97,44 @@ def drag(page, points):
     for point in points[1:]:
         page.mouse.move(*on_plate(page, *point))
     page.mouse.up()
+
+
+@contextmanager
+def disguised_twin(folder, sensing="position"):
+    """A twin that does not call itself one, so the console takes it for a real arm."""
+    defaults = {name: default for name, (default, _) in ARGUMENTS.items()}
+    config = str(config_file(folder, PATIENT))
+    graph = twin_graph(
+        defaults
+        | {
+            "namespace": private_namespace(),
+            "bags": str(folder),
+            "sensing": sensing,
+            "config": config,
+        }
+    )
+    nodes = [
+        replace(each, name="driver") if each.name == "twin_node" else each for each in graph.nodes
+    ]
+    command = [
+        sys.executable,
+        "-m",
+        "ballplate_control.nodes",
+        "ballplate_eval.nodes.console_node",
+        "--ros-args",
+    ]
+    console = start(
+        "-r",
+        f"__ns:={graph.namespace}",
+        "-p",
+        f"sensing:={sensing}",
+        "-p",
+        f"config:={config}",
+        command=command,
+    )
+    try:
+        with started(replace(graph, nodes=nodes)), client_in(graph.namespace) as ros:
+            yield next(line for line in console.stdout if "Console: " in line).split()[1], ros
+    finally:
+        console.terminate()
+        assert finish(console)[0] == 0
