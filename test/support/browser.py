@@ -81,7 +81,7 @@ def open_page(browser, address, width=1400, height=900, **options):
 
 
 def says(page, text, where="#words"):
-    page.locator(where, has_text=text).wait_for()
+    page.locator(where, has_text=re.compile(re.escape(text))).wait_for()  # or case is ignored
 
 
 def on_plate(page, x, y):
