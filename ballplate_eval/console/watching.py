@@ -42,6 +42,8 @@ class Watch:
         self.pages, self.jpeg = 0, b""
         #: The names that a page may choose.
         self.controllers = [*CONTROLLERS, *rig.controllers]
+        #: If set, the moments before the twin's first report do not show as a real arm.
+        self.awaits_twin = False
         self._thread, self._due = ThreadPoolExecutor(1), True
         self._frame = asyncio.Event()
         self._findings: list[Finding] = []
@@ -88,6 +90,8 @@ class Watch:
         """What changes now and then."""
         link, reports = self.link, self.link.reports()
         state, words = arm_state(reports)
+        if self.awaits_twin and not self.is_twin:
+            state, words = "unknown", "Waiting for twin_node."
         findings = [*link.arm_findings(), *self._findings, _nodes_finding(reports)]
         if state in ("active", "levelling", "stopping"):  # a tilt takes the arm from home
             findings = [each for each in findings if each.name != "pose"]

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 #: The nodes speak of services and topics. The page has buttons.
 _PLAINER = {
+    "running? Call": "running?. Call",  # the question becomes a statement
     "no fresh tilt/command of this epoch; is a controller running?": "no controller answers",
     "Call arm/enable to go on": "Press Enable to go on",
     "call arm/enable": "press Enable",

@@ -38,6 +38,9 @@ class ConsoleNode(BaseNode):
         camera = CameraView(self.rig, self.resolve_topic_name(images.name)) if images else None
         self._link = ConsoleLink(self, images)
         self._watch = Watch(self.rig, self._link, camera, TrialJob(results, self.get_namespace()))
+        self._watch.awaits_twin = self.option(
+            "twin", False, "Whether it was started with the twin."
+        )
         self._server = Server(self._watch, Operator(self._watch, results, self.config_path))
 
     def run(self, executor: SingleThreadedExecutor) -> None:

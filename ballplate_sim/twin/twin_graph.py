@@ -44,6 +44,9 @@ def twin_graph(arguments: Mapping[str, str]) -> Graph:
         raise UserError("the twin needs a namespace: without one its topics are a real driver's")
     if arguments["sensing"] == "compressed":
         raise UserError("the twin's sensing is camera or position")
+    for each in rig.nodes:
+        if each.name == "console_node":
+            each.parameters["twin"] = True
     nodes = [
         NodeSpec("ballplate_sim", "twin_node", "twin_node", {key: arguments[key] for key in _TWIN})
     ]

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 
 from commands import assert_gone, children, config_file, finish, start, wait_for
 from live import PATIENT, client_in
+from playwright.sync_api import TimeoutError as PageTimeout
 from playwright.sync_api import sync_playwright
 
 from ballplate_control.graphs.graph import private_namespace
@@ -81,7 +82,11 @@ def open_page(browser, address, width=1400, height=900, **options):
 
 
 def says(page, text, where="#words"):
-    page.locator(where, has_text=re.compile(re.escape(text))).wait_for()  # or case is ignored
+    try:
+        page.locator(where, has_text=re.compile(re.escape(text))).wait_for()  # or case is ignored
+    except PageTimeout:
+        shown = [page.text_content(each) for each in ("#words", "#message")]
+        raise AssertionError(f"{where} never said {text!r}; the page says {shown}") from None
 
 
 def on_plate(page, x, y):

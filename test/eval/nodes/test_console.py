@@ -297,6 +297,8 @@ def test_without_opengl_it_runs_on_positions_and_outlives_killed_nodes(browser, 
         assert "runs on positions" in twin.output[0]
         ros.watch(TRAJECTORY)
         page = open_page(browser, twin.address)
+        page.wait_for_function("() => document.documentElement.dataset.kind != 'unknown'")
+        assert page.text_content("#kind") == "Simulation"
         says(page, "no camera", "#no-camera")
         enable(page)
         twin.node("residual_node").kill()
