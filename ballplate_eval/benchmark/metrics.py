@@ -29,7 +29,7 @@ class Scored:
     def settled_rms(self, squares: Array) -> Array:
         """The root of the mean of ``(ticks, lanes)`` once settled; NaN for a dropped lane."""
         squares = squares[round(self.episode.settle_s * self.rate_hz) :]
-        mean = np.nansum(squares, axis=0) / np.isfinite(squares).sum(0).clip(1)
+        mean = _total(squares) / np.isfinite(squares).sum(0).clip(1)
         return np.where(self.dropped | (len(squares) == 0), np.nan, np.sqrt(mean))
 
 
@@ -54,8 +54,13 @@ class Metric:
         return f"{self.label}, {self.unit}" if self.unit else self.label
 
 
+def _total(values: Array) -> Array:
+    """Tick by tick. The order of ``nansum``, and so its last bit, depends on the batch's shape."""
+    return np.nancumsum(values, axis=0)[-1:].sum(axis=0)
+
+
 def _rmse(s: Scored) -> Array:
-    return np.sqrt(np.nansum(s.squared, axis=0) / np.maximum(s.steps, 1))
+    return np.sqrt(_total(s.squared) / np.maximum(s.steps, 1))
 
 
 def _tilt_rate(s: Scored) -> Array:
