@@ -76,6 +76,10 @@ def test_errors_allow_for_the_cameras_latency_and_are_kept_by_controller_until_t
                 "Stopped by itself: the robot's program was stopped. Press Enable to go on.",
             ),
         ),
+        (
+            "stopped: no fresh tilt/command of this epoch; is a controller running? Call arm/enable to go on",
+            ("stopped", "Stopped by itself: no controller answers. Press Enable to go on."),
+        ),
         ("active; ignored a tilt/command: it is odd", ("active", "Balancing.")),
     ],
 )
