@@ -1,5 +1,7 @@
 """Epochs: their names, and what is announced of them on a rig and in a benchmark."""
 
+from functools import lru_cache
+
 from pydantic import BaseModel
 
 #: The epoch while the arm is not enabled, and how each enabled one begins.
@@ -18,23 +20,35 @@ class Change(BaseModel):
 
 
 class Episode(BaseModel):
-    """It names the domain, but holds none of its values."""
+    """A batch. It names the domains, but holds none of their values."""
 
     #: The ``frame_id`` of this batch's messages.
     epoch: str
+    #: The first lane's.
     cell: str
     controller: str
     reference: str
+    #: Each lane's; and each lane's domain, if they differ.
     seeds: list[int]
+    domains: list[str] = []
     ticks: int
     #: The stamp of the first tick, and the time from one to the next.
     start_ns: int
     tick_ns: int
 
-    def lanes(self) -> range:
-        """The seeds, which are consecutive."""
-        return range(self.seeds[0], self.seeds[-1] + 1)
+    def names(self, axes: tuple[str, str]) -> list[str]:
+        """The names in its messages: ``x`` for one lane, else ``[DOMAIN/]seed_17/x``."""
+        return _names(tuple(self.domains), tuple(self.seeds), axes)
 
     def tick_at(self, stamp_ns: int) -> int:
         """The tick that has this stamp."""
         return (stamp_ns - self.start_ns) // self.tick_ns
+
+
+@lru_cache(maxsize=8)
+def _names(domains: tuple[str, ...], seeds: tuple[int, ...], axes: tuple[str, str]) -> list[str]:
+    if len(seeds) == 1:
+        return list(axes)
+    starts = [f"{name}/" for name in domains] or [""] * len(seeds)
+    lanes = zip(starts, seeds, strict=True)
+    return [f"{start}seed_{seed}/{axis}" for start, seed in lanes for axis in axes]

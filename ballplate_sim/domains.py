@@ -187,7 +187,9 @@ class BatchDomain(BaseModel):
     """What the simulator alone is told of a batch, on ``episode/domain``."""
 
     epoch: str
+    #: The first lane's, and any others by name.
     domain: Domain
+    others: dict[str, Domain] = {}
     threads: int
 
 

@@ -36,6 +36,11 @@ class Blueprint:
     #: The class itself, if it is not to be imported.
     given: Callable[..., Any] | None = None
 
+    @property
+    def is_built_in(self) -> bool:
+        """Whether it runs no code of the user's."""
+        return self.use in CONTROLLERS and (self.base is None or self.base.is_built_in)
+
     def make(self, rig: BaseRig, lanes: int) -> Controller:
         """A new controller."""
         if self.use not in CONTROLLERS:

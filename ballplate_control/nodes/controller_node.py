@@ -95,18 +95,18 @@ class ControllerNode(TickNode):
         self._scale = settings.scale
 
     def _answer(self, header: Header, inputs: Inputs) -> None:
-        seeds, tick, given = self.timing.seeds, tick_of(inputs), inputs.get(m.TILT_PID)
+        tick, given = tick_of(inputs), inputs.get(m.TILT_PID)
         pid: PidOutput | None = (m.pairs(given.position), m.pairs(given.effort)) if given else None
         try:
             if not (switch := self._switch):
-                switch = Switch(self.rig, len(seeds), self.timing.live, self.base)
+                switch = Switch(self.rig, self.timing.lanes, self.timing.live, self.base)
                 switch.select(self._chosen)
             self._switch, switch.scale = switch, 0.0 if self._is_unsuited() else self._scale
             tilt = switch.step(tick, pid)
         except ControllerError as error:
             self._fail(error.of(self._chosen.name))
             return
-        self._command.publish(m.joint_state(header, m.lane_names(seeds, m.TILT), position=tilt))
+        self._command.publish(m.joint_state(header, self.timing.names(m.TILT), position=tilt))
         switch.learn(tick, tilt)
         self._announce(header, self._labels(switch))
         if (

@@ -42,8 +42,8 @@ class EstimatorNode(TickNode):
 
     def restart(self) -> None:
         """Forget the ball."""
-        self._kalman = KalmanFilter(self.rig.kalman, len(self.timing.seeds))
-        self._velocity: Array = np.zeros((len(self.timing.seeds), 2))
+        self._kalman = KalmanFilter(self.rig.kalman, self.timing.lanes)
+        self._velocity: Array = np.zeros((self.timing.lanes, 2))
         if self._camera:
             self._camera.restart(self.epoch or "")
 
@@ -59,7 +59,7 @@ class EstimatorNode(TickNode):
 
     def _answer(self, tick: SensorTick) -> None:
         self.enter_epoch(tick.header.frame_id)
-        names = m.lane_names(self.timing.seeds, m.BALL)
+        names = self.timing.names(m.BALL)
         measured = self.timing.corrected(tick, self._measure(tick, names), self._velocity)
         position, velocity = self._kalman.step(measured, tick.elapsed_s)
         self._velocity = velocity

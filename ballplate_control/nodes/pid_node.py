@@ -37,12 +37,10 @@ class PidNode(TickNode):
     def restart(self) -> None:
         """Empty the integrator, and take the selected controller's gains."""
         self._selected = self.timing.selected(self._configured)
-        self._pid = Pid(
-            self.rig, len(self.timing.seeds), self._gains[self._section(self._selected)]
-        )
+        self._pid = Pid(self.rig, self.timing.lanes, self._gains[self._section(self._selected)])
 
     def _answer(self, header: Header, inputs: Inputs) -> None:
-        names, tilt = m.lane_names(self.timing.seeds, m.TILT), self._pid.step(tick_of(inputs))
+        names, tilt = self.timing.names(m.TILT), self._pid.step(tick_of(inputs))
         if self._selected in PIDS:
             self._command.publish(m.joint_state(header, names, position=tilt))
         self._output.publish(m.joint_state(header, names, position=tilt, effort=self._pid.integral))

@@ -23,7 +23,7 @@ class ReferenceNode(TickNode):
 
     def _answer(self, header: Header, inputs: Inputs) -> None:
         preview = self._paths.preview(m.stamp_ns(header), m.pairs(inputs[m.BALL_STATE].position))
-        self._output.publish(m.trajectory(header, m.lane_names(self.timing.seeds, m.BALL), preview))
+        self._output.publish(m.trajectory(header, self.timing.names(m.BALL), preview))
         self._announce(header, self._paths.labels)
 
 

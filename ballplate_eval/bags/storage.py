@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
-from rosbags.rosbag2 import StoragePlugin, Writer
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 from rosbags.typesys import Stores, get_typestore
 from rosbags.typesys.store import Typestore
 
@@ -50,6 +50,7 @@ class BagWriter:
         # `ros2 bag reindex` needs NAME_0.mcap, and rosbags names the file after its folder.
         inner = path / f"{path.name}_0"
         self._writer = Writer(inner, version=8, storage_plugin=StoragePlugin.MCAP)
+        self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
         for key, value in notes.items():
             self._writer.set_custom_data(key, value)
         self._writer.open()

@@ -1,8 +1,8 @@
 """A checked benchmark request, and the batches of episodes that it is run in."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from dataclasses import dataclass, replace
+from itertools import groupby, islice
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -54,6 +54,16 @@ class Batch:
         """Each lane's seed."""
         return [each.seed for each in self.draws]
 
+    def cells(self) -> Iterator[tuple[str, slice]]:
+        """Each domain, and its lanes."""
+        first = 0
+        for domain, group in groupby(self.domains):
+            yield domain, slice(first, first := first + len(list(group)))
+
+    def part(self, lanes: slice) -> "Batch":
+        """Some of its episodes."""
+        return replace(self, domains=self.domains[lanes], draws=self.draws[lanes])
+
 
 class Plan(BaseModel):
     """All that decides a benchmark's results, but for the controllers' files."""
@@ -95,17 +105,20 @@ class Plan(BaseModel):
         """How many episodes it holds in all."""
         return len(self.controllers) * len(self.domains) * self.options.episodes
 
-    def batches(self, controller: str, by_cell: bool = False) -> Iterator[Batch]:
-        """A controller's episodes, in order. ``by_cell`` keeps each batch within one domain."""
+    def batches(self, controller: str, most: int = MAX_BATCH_TICKS) -> Iterator[Batch]:
+        """A controller's episodes, in order, and at ``most`` so many at once."""
         alone = self.options.sensing == "camera" or controller == OWN_NODE
-        lanes = (
-            1 if alone else min(self.options.lanes, MAX_BATCH_TICKS // self.config.episode.ticks)
-        )
-        for group in [[name] for name in self.domains] if by_cell else [self.domains]:
-            episodes = ((name, seed) for name in group for seed in self.seeds)
-            while chunk := list(islice(episodes, lanes)):
-                draws = [draw(self.config.domains[name], seed) for name, seed in chunk]
-                yield Batch(controller, self.reference, [name for name, _ in chunk], draws)
+        fitting = MAX_BATCH_TICKS // self.config.episode.ticks
+        lanes = 1 if alone else min(self.options.lanes, fitting, most)
+        episodes = ((name, seed) for name in self.domains for seed in self.seeds)
+        while chunk := list(islice(episodes, lanes)):
+            draws = [draw(self.config.domains[name], seed) for name, seed in chunk]
+            yield Batch(controller, self.reference, [name for name, _ in chunk], draws)
+
+    def work(self, controller: str, most: int) -> Iterator[Batch]:
+        """The same, and then the example."""
+        yield from self.batches(controller, most)
+        yield self.example(controller)
 
     def example(self, controller: str) -> Batch:
         """The episode that the report draws."""

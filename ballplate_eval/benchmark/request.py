@@ -25,7 +25,7 @@ ARGUMENTS = {
     "sensing": ("position", "position, or camera to close the loop through rendered images."),
     "signals": ("true", "false saves the space of each episode's signals: 67 kB an episode."),
     "lanes": ("540", "Most episodes that run at once. Results do not depend on it."),
-    "threads": ("0", "Physics threads; 0 uses every core. Results do not depend on it."),
+    "threads": ("0", "Physics threads, in one process; 0 uses every core. Results are the same."),
     "node": ("", "Command that starts your own ROS node, for the controller 'node'."),
     "network": ("false", "true lets other computers see the nodes."),
 }

@@ -4,7 +4,6 @@ import platform
 from datetime import datetime
 from importlib.metadata import version
 from importlib.util import find_spec
-from itertools import groupby
 from os import PathLike
 from pathlib import Path
 
@@ -94,10 +93,9 @@ class Results(RunFolder):
                 _by_lane(trace)[:, :TRACED].astype(TRACE_TYPE).tobytes(),
             )
             return
-        rows, first = episode_rows(batch, trace, self.plan.config), 0
+        rows = episode_rows(batch, trace, self.plan.config)
         with uninterrupted():
-            for domain, group in groupby(batch.domains):
-                lanes = slice(first, first := first + len(list(group)))
+            for domain, lanes in batch.cells():
                 signals = _by_lane(trace[:, lanes])
                 append_whole(
                     self.trace_path(domain, name), signals[:, :TRACED].astype(TRACE_TYPE).tobytes()

@@ -54,7 +54,7 @@ def run_batches(batches: Iterable[Batch], config: Config, chosen: Blueprint) -> 
 def first_episode(plan: Plan, controllers: Blueprints) -> Replay:
     """A plan's first episode, of each controller."""
     traces = {
-        name: simulate(next(plan.batches(name, by_cell=True)), plan.config, chosen)
+        name: simulate(next(plan.batches(name, most=1)), plan.config, chosen)
         for name, chosen in controllers.items()
     }
     return Replay(plan.config, plan.domains[0], plan.seeds[0], traces)

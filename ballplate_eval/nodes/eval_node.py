@@ -25,6 +25,7 @@ from ballplate_eval.benchmark.request import Request, split
 from ballplate_eval.benchmark.results import Results, new_folder
 from ballplate_eval.benchmark.run import run_plan
 from ballplate_eval.benchmark.run_folder import cell_name
+from ballplate_eval.benchmark.simulating import simulate
 from ballplate_eval.benchmark.trace import Trace
 from ballplate_eval.nodes.batch_recorder import BatchRecorder
 from ballplate_eval.runtime.watchdog import STALL_S, START_S, Watchdog
@@ -33,6 +34,8 @@ from ballplate_sim.domains import BatchDomain
 #: How long a probe waits for its answers before the next is sent.
 PROBE_S = 0.25
 SLEEP_S = 0.02
+#: Each cell of a batch has an open bag.
+MAX_CELLS = 64
 
 
 class Interrupted(Exception):
@@ -65,28 +68,30 @@ class EvalNode(BaseNode):
         out = new_folder(self._request.out)
         self._results = Results(out, self._plan, self._controllers, graph=True)
         try:
-            run_plan(self._results, self._run_batch, by_cell=True)
+            run_plan(self._results, self._run_batch, MAX_CELLS * self._plan.options.episodes)
         except Interrupted:
             print(f"Stopped. The finished cells are in {self._results.path}", file=sys.stderr)
             sys.exit(INTERRUPTED)
         finally:
-            self._recorder.close_bag()
+            self._recorder.close_bags()
         if self._reports:
             shown(lambda: conclude(Run(self._results), self._metrics))
 
     def _run_batch(self, batch: Batch) -> Trace:
-        if batch.example or self._probed != batch.controller:
-            self._recorder.close_bag()
-        self._probe(batch.controller)
-        config = self._plan.config
-        if not batch.example:
-            path = self._results.bag_path(batch.domains[0], batch.controller)
-            self._recorder.open_bag(path, batch.controller)
+        config, chosen = self._plan.config, self._controllers.get(batch.controller)
+        plain = chosen and chosen.is_built_in and self._plan.options.sensing == "position"
+        if chosen and plain and batch.example:  # the same to the bit, without a tick's hops
+            return simulate(batch, config, chosen)
+        if self._probed != batch.controller:
+            self._recorder.close_bags()  # a failed controller may have left some open
+            self._probe(batch.controller)
         episode = self._begin(batch, config.episode.ticks)
         if not self._wait(episode, STALL_S + 2):
             raise ControllerError(batch.controller, "stalled: no tilt/command came")
-        if batch.seeds[-1] == self._plan.seeds[-1]:
-            self._recorder.close_bag()  # a cell is finished only once its bag is
+        # A cell is finished only once its bag is.
+        self._recorder.close_bags(
+            but_last=not batch.example and batch.seeds[-1] != self._plan.seeds[-1]
+        )
         references = References(find_shape(batch.reference, config.plate), batch.seeds)
         times = np.arange(episode.ticks) * config.control.dt
         reference = references.preview(np.zeros(len(batch.draws)), times).position
@@ -109,28 +114,37 @@ class EvalNode(BaseNode):
                 timeout_s = min(2 * timeout_s, STALL_S)  # all are up, so one of them is slow
 
     def _begin(self, batch: Batch, ticks: int) -> Episode:
-        tick_ns, start_ns = round(1e9 * self._plan.config.control.dt), self._next_stamp_ns
-        self._next_stamp_ns += ticks * tick_ns
+        start_ns = self._next_stamp_ns
+        episode, domain = self._describe(batch, ticks, start_ns)
+        self._next_stamp_ns += ticks * episode.tick_ns
+        self._recorder.begin(episode)
+        for name, lanes in () if batch.example else batch.cells():
+            path = self._results.bag_path(name, batch.controller)
+            self._recorder.record(path, lanes, *self._describe(batch.part(lanes), ticks, start_ns))
+        for topic, values in ((m.EPISODE_DOMAIN, domain), (m.EPISODE, episode)):
+            self._announcers[topic].publish(String(data=values.model_dump_json()))
+        return episode
+
+    def _describe(self, batch: Batch, ticks: int, start_ns: int) -> tuple[Episode, BatchDomain]:
+        config, (first, *others) = self._plan.config, dict.fromkeys(batch.domains)
+        tick_ns = round(1e9 * config.control.dt)
         episode = Episode(
             epoch=f"epoch_{start_ns // tick_ns}",
-            cell=cell_name(batch.domains[0], batch.controller),
+            cell=cell_name(first, batch.controller),
             controller=batch.controller,
             reference=batch.reference,
             seeds=batch.seeds,
+            domains=list(batch.domains) if others else [],
             ticks=ticks,
             start_ns=start_ns,
             tick_ns=tick_ns,
         )
-        domain = self._plan.config.domains[batch.domains[0]]
-        values = BatchDomain(epoch=episode.epoch, domain=domain, threads=self._plan.options.threads)
-        messages = {
-            m.EPISODE_DOMAIN: String(data=values.model_dump_json()),
-            m.EPISODE: String(data=episode.model_dump_json()),
-        }
-        self._recorder.begin(episode, messages)
-        for topic, message in messages.items():
-            self._announcers[topic].publish(message)
-        return episode
+        return episode, BatchDomain(
+            epoch=episode.epoch,
+            domain=config.domains[first],
+            others={name: config.domains[name] for name in others},
+            threads=self._plan.options.threads,
+        )
 
     def _wait(self, episode: Episode, timeout_s: float) -> bool:
         """Whether the batch came in whole, with no pause longer than ``timeout_s``."""

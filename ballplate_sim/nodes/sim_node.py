@@ -54,7 +54,9 @@ class SimNode(BaseNode):
         episode, values = self._episode, self._domain
         self._plant = self._awaited_ns = None
         if episode and values and episode.epoch == values.epoch:
-            draws = [draw(values.domain, seed) for seed in episode.seeds]
+            names = episode.domains or [""] * len(episode.seeds)
+            domains = [values.others.get(name, values.domain) for name in names]
+            draws = list(map(draw, domains, episode.seeds))
             self._plant = Plant(self.rig, draws, episode.ticks, threads=values.threads)
             self._recorded_ns = episode.start_ns
             self._publish_tick()
@@ -79,10 +81,10 @@ class SimNode(BaseNode):
         if tick >= min(episode.ticks, episode.tick_at(self._recorded_ns) + m.MAX_LAG_TICKS):
             return
         self._awaited_ns = episode.start_ns + tick * episode.tick_ns
-        header, seeds = m.make_header(self._awaited_ns, episode.epoch), episode.lanes()
+        header = m.make_header(self._awaited_ns, episode.epoch)
 
         def publish(topic: m.Topic, axes: tuple[str, str], position: m.Array) -> None:
-            message = m.joint_state(header, m.lane_names(seeds, axes), position=position)
+            message = m.joint_state(header, episode.names(axes), position=position)
             self._outputs[topic].publish(message)
 
         if self._camera:

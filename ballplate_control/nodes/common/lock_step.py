@@ -34,10 +34,9 @@ class LockStep(Timing):
         self._inputs: Synchronizer | None = None
         node.subscribe(m.EPISODE, self._on_episode)
 
-    @property
-    def seeds(self) -> range:
+    def names(self, axes: tuple[str, str]) -> list[str]:
         """The episode's."""
-        return self.episode.lanes()
+        return self.episode.names(axes)
 
     def selected(self, configured: str) -> str:
         """The episode's."""
@@ -93,7 +92,7 @@ class _SeededPaths:
 
     def restart(self) -> None:
         shape = find_shape(self._timing.episode.reference, self._rig.plate)
-        self._references = References(shape, self._timing.seeds)
+        self._references = References(shape, self._timing.episode.seeds)
 
     def preview(self, stamp_ns: int, ball: Array) -> Preview:
         time_s = self._timing.episode.tick_at(stamp_ns) * self._rig.control.dt

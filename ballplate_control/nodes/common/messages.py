@@ -5,7 +5,6 @@ import time
 from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -99,14 +98,6 @@ def raw_stamp_ns(serialized: bytes) -> int:
     """The stamp of a serialized message that begins with a header."""
     sec, nanosec = struct.unpack_from("<iI", serialized, 4)
     return sec * 10**9 + nanosec
-
-
-@lru_cache(maxsize=8)
-def lane_names(seeds: range, axes: tuple[str, str]) -> list[str]:
-    """The axes alone for one lane; ``seed_17/x`` and so on for several."""
-    if len(seeds) == 1:
-        return list(axes)
-    return [f"seed_{seed}/{axis}" for seed in seeds for axis in axes]
 
 
 def joint_state(header: Header, names: list[str], **fields: ArrayLike) -> JointState:

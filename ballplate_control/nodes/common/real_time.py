@@ -33,10 +33,9 @@ class RealTime(Timing):
         self._plate = None
         self._sensor: PacedSensor | None = None
 
-    @property
-    def seeds(self) -> range:
-        """One."""
-        return range(1)
+    def names(self, axes: tuple[str, str]) -> list[str]:
+        """There is one lane."""
+        return list(axes)
 
     def selected(self, configured: str) -> str:
         """The one that the node was started for."""

@@ -58,9 +58,13 @@ class Timing(ABC):
         self._heard: dict[m.Topic, float] = {}
 
     @property
+    def lanes(self) -> int:
+        """How many episodes a message holds."""
+        return len(self.names(m.BALL)) // 2
+
     @abstractmethod
-    def seeds(self) -> range:
-        """A seed for each lane."""
+    def names(self, axes: tuple[str, str]) -> list[str]:
+        """A message's names for these axes, in every lane."""
 
     @abstractmethod
     def selected(self, configured: str) -> str:
