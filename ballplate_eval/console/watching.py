@@ -47,7 +47,7 @@ class Watch:
         self._thread, self._due = ThreadPoolExecutor(1), True
         self._frame = asyncio.Event()
         self._findings: list[Finding] = []
-        self._parameters: dict[str, dict[str, Any]] = {}
+        self._values: dict[str, dict[str, Any]] = {}
         self._path: tuple[Any, list[list[float]]] = None, []
 
     @property
@@ -114,9 +114,7 @@ class Watch:
                 ]
                 for name, score in link.history.scores.items()
             ],
-            "parameters": {
-                name: each for name, each in self._parameters.items() if reports.get(name)
-            },
+            "parameters": {name: each for name, each in self._values.items() if reports.get(name)},
             "path": self._path[1],
             "trial": self.trial.status(),
         }
@@ -149,7 +147,7 @@ class Watch:
         if not self.link.reports().get(node):
             return
         with suppress(UserError):  # the checks say if the node has gone
-            self._parameters[node] = values = await self.link.get(node, *names)
+            self._values[node] = values = await self.link.get(node, *names)
             if values.get("shape", "hold") in SHAPES.keys() - {"hold"}:
                 values["speed_m_s"] = lap_m(values["shape"], values["size_m"]) / values["period_s"]
             if node == "reference_node" and values != self._path[0]:

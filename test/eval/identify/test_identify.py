@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from commands import refuse, succeed
+from commands import finish, refuse, start, succeed
 from rig_bags import record, simulated_ticks, write_ticks
 from tables import from_csv
 
@@ -68,7 +68,8 @@ def test_a_still_ball_is_too_little_motion_and_is_scored_from_the_estimate(tmp_p
 def test_a_bag_that_was_cut_off_is_rebuilt_up_to_its_torn_end(tmp_path):
     bag = record(tmp_path / "bag", seconds=2)
     bag.sync()
-    assert "still being recorded" in refuse("score", bag.path)
+    status, output = finish(start("score", bag.path))
+    assert status == 1 and "still being recorded" in output
     (tmp_path / "cut").mkdir()
     (tmp_path / "cut" / JOURNAL).write_bytes((bag.path / JOURNAL).read_bytes()[:-700] + bytes(4096))
     bag.close()
