@@ -29,7 +29,8 @@ def by_domain(rows: pd.DataFrame, column: str, metric: Metric, colour: Mapping[s
         own = rows[rows["controller"] == name].set_index("domain").reindex(domains)
         value, low, high = metric.factor * own[[column + e for e in ("", "_low", "_high")]].values.T
         place = np.arange(len(domains)) + 0.76 * ((index + 0.5) / len(colour) - 0.5)
-        axes.hlines(place, low, high, color=shade, linewidth=1.1)
+        if (known := np.isfinite(low) & np.isfinite(high)).any():  # one episode has no interval
+            axes.hlines(place[known], low[known], high[known], color=shade, linewidth=1.1)
         handles += axes.plot(value, place, marker, color=shade, markersize=4, clip_on=False)
     for row in range(1, len(domains), 2):
         axes.axhspan(row - 0.5, row + 0.5, color="#f4f4f4", linewidth=0, zorder=0)

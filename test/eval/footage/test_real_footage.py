@@ -192,7 +192,9 @@ PLACES = np.linspace(BALL, (0.1, -0.035), 16)
 
 def film(name, times_ms, options=None):
     with av.open(name, "w", options=options or {}) as container:
-        stream = container.add_stream("libx264", 30, {"crf": "16", "g": "8", "preset": "veryfast"})
+        stream = container.add_stream(
+            "libx264", 30, options={"crf": "16", "g": "8", "preset": "veryfast"}
+        )
         codec = stream.codec_context
         codec.width, codec.height, codec.pix_fmt, codec.time_base = (
             960,
