@@ -32,8 +32,11 @@ def report(name, out, *arguments):
 
 
 def benchmark(folder):
-    report("one process", folder / "a")
+    report("without the graph", folder / "a")
+    report("300 episodes a cell", folder / "e", "--episodes", 300)
+    report("camera", folder / "f", "--sensing", "camera", "--domains", "lab", "--episodes", 3)
     report("graph", folder / "b", "--graph")
+    print(f"bags: {sum(each.stat().st_size for each in folder.glob('b/bags/*/*')) / 1e6:.0f} MB")
     report("one process, --lanes 1, 3 episodes a cell", folder / "c", "--lanes", 1, "--episodes", 3)
     report(
         "graph, --lanes 1, 1 episode a cell", folder / "d", "--graph", "--lanes", 1, "--episodes", 1

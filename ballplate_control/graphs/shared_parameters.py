@@ -12,7 +12,7 @@ KNOWN = {
     *("shape", "size_m", "period_s", "target", "blend_s", "margin_m"),
     *("episode_reference", "episode_seed", "episode_s"),
     *("domain", "seed", "camera_hz", "program_running", "speed_slider"),
-    *("interpolate_from_desired_state", "host", "port", "browse"),
+    *("interpolate_from_desired_state", "host", "port", "browse", "twin"),
     *("hue_deg", "hue_tolerance_deg", "min_saturation", "min_value"),
     *("gravity_scale", "friction", "rolling_resistance", "ball_mass_kg", "ball_inertia", "noise_m"),
     *("frame_loss", "delay_s", "lag_s", "tilt_bias_rad", "push_m_s", "camera_latency_s"),

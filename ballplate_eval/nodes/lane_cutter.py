@@ -3,14 +3,14 @@
 from typing import Any
 
 import numpy as np
-from rclpy.serialization import deserialize_message, serialize_message
 
 from ballplate_control.episode import Episode
 from ballplate_control.nodes.common import messages as m
+from ballplate_eval.bags.storage import typestore
 
 #: CDR aligns doubles to 8 bytes, counted from the end of its own header. The stamp comes first.
 _CDR_HEADER = 4
-#: Neither half can be a length or text, so no padding beside those can complete a mark.
+#: As 8 bytes, it is neither text nor lengths.
 _MARK = np.uint64(0xC0000000_FFFFFFFF)
 
 
@@ -25,7 +25,8 @@ class LaneCutter:
     def cut(self, topic: m.Topic, serialized: bytes) -> bytes:
         """The message as it would be with these lanes alone."""
         if topic not in self._layouts:
-            self._layouts[topic] = self._layout(topic, deserialize_message(serialized, topic.type))
+            message = typestore().deserialize_cdr(serialized, topic.type_name)
+            self._layouts[topic] = self._layout(topic, message)
         part, sources, targets = self._layouts[topic]
         _words(part)[targets] = _words(serialized)[sources]
         return bytes(part)
@@ -44,8 +45,9 @@ class LaneCutter:
 
         def serialized(values: np.ndarray) -> tuple[bytearray, np.ndarray]:
             for (owner, field), row in zip(arrays, values, strict=True):
-                setattr(owner, field, m.doubles(row))
-            data = bytearray(serialize_message(message))
+                setattr(owner, field, np.ascontiguousarray(row))
+            # rclpy would leave stale bytes in the padding, and after the end.
+            data = bytearray(typestore().serialize_cdr(message, topic.type_name))
             found = np.flatnonzero(np.isin(_words(data), marks[:, self._pairs].view(np.uint64)))
             return data, np.union1d([0], found)
 

@@ -57,6 +57,10 @@ def test_two_runs_at_once_equal_the_one_process_and_record_every_message(tmp_pat
     announcements = {"/recorded/episode": 2, "/recorded/episode/domain": 2}
     assert counts == {f"/recorded/{topic}": 2 * 180 for topic in ticks} | announcements
     assert len(set(stamps)) == 2 * 180
+    succeed("score", tmp_path / "b/bags/lab__residual")  # the second of its batch's cells
+    cut = from_csv(tmp_path / "b/bags/lab__residual/score/episodes.csv")
+    rmse = [episodes(tmp_path / "b")["lab", "residual", seed]["rmse_m"] for seed in range(5)]
+    assert [row["rmse_m"] for row in cut] == pytest.approx(rmse, abs=1e-12)
     succeed("score", bag)
     scored = from_csv(bag / "score/episodes.csv")
     assert len(scored) == 5
@@ -132,7 +136,7 @@ def node(process, name):
 def test_an_interrupted_run_keeps_its_cells_and_leaves_no_process(tmp_path, disturb, message):
     out = tmp_path / "run"
     run = start("benchmark", "--graph", "--out", out, "--episodes", 3)
-    wait_for(lambda: len(list(out.glob("bags/*"))) > 1)
+    wait_for(lambda: list(out.glob("bags/*__residual")))
     nodes = children(run)
     disturb(run)
     status, output = finish(run)
@@ -140,7 +144,7 @@ def test_an_interrupted_run_keeps_its_cells_and_leaves_no_process(tmp_path, dist
     assert message in output
     assert_gone(nodes)
     assert not finished(out)
-    assert len(episodes(out)) % 3 == 0
+    assert len(episodes(out)) == 9 * 3
     for bag in out.glob("bags/*"):
         with Reader(bag) as reader:
             assert sum(1 for _ in reader.messages()) == reader.message_count

@@ -1,10 +1,14 @@
+from contextlib import suppress
+
 import numpy as np
 import pytest
 from rclpy.serialization import deserialize_message, serialize_message
+from rosbags.serde import SerdeError
 
 from ballplate_control.episode import Episode
 from ballplate_control.nodes.common import messages as m
 from ballplate_control.tick import Preview
+from ballplate_eval.bags.storage import typestore
 from ballplate_eval.nodes.lane_cutter import LaneCutter
 
 DOMAINS, SEEDS = ["a", "a", "größer/x", "c", "c", "c"], [99, 100, 7, 1, 2, 3]
@@ -24,6 +28,16 @@ def messages(batch, header, values):
     }
 
 
+def as_received(topic, message):
+    """rclpy's own buffer is longer than the message."""
+    data = serialize_message(message)
+    for end in range(len(data), 0, -1):
+        with suppress(SerdeError):
+            typestore().deserialize_cdr(data[:end], topic.type_name)
+            return data[:end]
+    raise AssertionError("no part of it is a message")
+
+
 @pytest.mark.parametrize("lanes", [slice(0, 2), slice(2, 3), slice(3, 6)])
 @pytest.mark.parametrize("epoch", ["epoch_1", "epoch_12345"])
 def test_a_cut_message_is_the_one_that_those_lanes_alone_would_send(lanes, epoch):
@@ -32,5 +46,7 @@ def test_a_cut_message_is_the_one_that_those_lanes_alone_would_send(lanes, epoch
         header, values = m.make_header(tick * 700_000_001, epoch), random.normal(size=(3, 6, 7, 2))
         expected = messages(episode(lanes), header, values[:, lanes])
         for topic, whole in messages(episode(slice(None), DOMAINS), header, values).items():
-            cut = cutter.cut(topic, serialize_message(whole))
+            read = typestore().deserialize_cdr
+            cut = cutter.cut(topic, as_received(topic, whole))
+            assert read(cut, topic.type_name).header.frame_id == epoch
             assert deserialize_message(cut, topic.type) == expected[topic]
