@@ -5,7 +5,7 @@ BIN := $(VENV)/bin
 # A sourced install puts rclpy on PYTHONPATH.
 SYSTEM_ROS := $(wildcard $(addsuffix /rclpy,$(subst :, ,$(PYTHONPATH))))
 # These tests run nodes against the clock, so they run one at a time.
-REAL_TIME := test/control/nodes test/eval/nodes test/test_launch.py
+REAL_TIME := test/control/nodes test/eval/nodes/test_console.py test/eval/nodes/test_trial_node.py test/test_launch.py
 TORCH ?= torch==2.13.0
 
 export ROS_AUTOMATIC_DISCOVERY_RANGE := LOCALHOST
